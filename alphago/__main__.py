@@ -1,0 +1,4 @@
+from alphago.cli.main import main
+
+if __name__ == "__main__":
+    main()

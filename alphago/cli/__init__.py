@@ -1,0 +1,1 @@
+"""The `alphago` command: a thin front end to `alphago.api`."""

@@ -1,0 +1,250 @@
+"""Options in, `alphago.api`, results out. Bad input is one line on stderr and exit status 2."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from alphago import __version__, api
+from alphago.cli.output import show, show_collections, show_facts, show_match
+from alphago.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Sources = Annotated[list[Path], Argument(help="SGF files, folders or archives.")]
+GameFile = Annotated[Path, Argument(help="An SGF file; of a collection, the first game.")]
+Size = Annotated[int, Option(help="Board size, 5 to 19.")]
+ModelName = Annotated[str | None, Option("--model", help="A model folder, or 9x9 or 19x19.")]
+Seconds = Annotated[float | None, Option(help="Time for each move.")]
+Simulations = Annotated[int | None, Option(help="Simulations for each move.")]
+Threads = Annotated[int | None, Option(help="Search threads.")]
+SearchChanges = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A search setting.")
+]
+
+
+def _given(assignments: list[str] | None = None, **options: Any) -> dict[str, Any]:
+    from alphago.settings import parse_assignments
+
+    chosen = {name: value for name, value in options.items() if value is not None}
+    return {**parse_assignments(assignments or []), **chosen}
+
+
+@app.callback(invoke_without_command=True)
+def _top(context: typer.Context, version: Annotated[bool, Option("--version")] = False) -> None:
+    """AlphaGo (Silver et al., Nature 2016): train it, measure it, play it."""
+    if version or not context.invoked_subcommand:
+        print(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def run(
+    pipeline: Annotated[
+        str, Argument(help="A TOML file, or a bundled name such as quick or paper.")
+    ],
+    sgf: Annotated[list[Path] | None, Option(help="Games to learn from instead.")] = None,
+    out: Annotated[Path | None, Option(help="The run's folder.  [default: runs/PIPELINE]")] = None,
+    until: Annotated[str | None, Option(help="Stop after this stage.")] = None,
+    stage: Annotated[
+        str | None, Option(help="Run only this stage and those that it needs.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as sl.steps=500.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a pipeline, from games to a model and a report."""
+    show(
+        api.run(
+            pipeline, sgf=sgf or (), out=out, until=until, stage=stage, settings=_given(changes)
+        ),
+        as_json,
+    )
+
+
+@app.command()
+def ingest(
+    paths: Sources,
+    size: Size,
+    out: Annotated[Path, Option(help="The game store to write (.h5).")],
+    append: Annotated[
+        bool, Option("--append", help="Add to the store, instead of replacing it.")
+    ] = False,
+    min_rank: Annotated[str | None, Option(help="Of both players, such as 6d.")] = None,
+    min_rating: Annotated[int | None, Option(help="Of both players.")] = None,
+    since: Annotated[str | None, Option(help="A year, or YYYY-MM-DD.")] = None,
+    until: Annotated[str | None, Option(help="A year, or YYYY-MM-DD.")] = None,
+    max_handicap: Annotated[int | None, Option(help="Most setup stones.")] = None,
+    exclude_player: Annotated[
+        list[str] | None, Option(help="A name; * stands for any text.")
+    ] = None,
+    min_moves: Annotated[int | None, Option(help="Least length, passes aside.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Read games into a store, and list the ones left out."""
+    filters = _given(min_rank=min_rank, min_rating=min_rating, since=since, until=until)
+    filters |= _given(
+        max_handicap=max_handicap, exclude_players=exclude_player, min_moves=min_moves
+    )
+    show(api.ingest(paths, size=size, out=out, append=append, filters=filters), as_json)
+
+
+@app.command()
+def inspect(game: GameFile, as_json: Json = False) -> None:
+    """Show how a record is read."""
+    show(api.inspect(game), as_json)
+
+
+@app.command()
+def features(
+    game: GameFile, out: Annotated[Path, Option(help="A .npy or .h5 file.")], as_json: Json = False
+) -> None:
+    """Write the 49 planes of every position of a game."""
+    show({"out": str(out), "shape": list(api.features(game, out=out).shape)}, as_json)
+
+
+@app.command()
+def evaluate(
+    paths: Annotated[list[Path], Argument(help="SGF files, folders, archives or game stores.")],
+    model: Annotated[str, Option(help="A model folder, or 9x9 or 19x19.")],
+    positions: Annotated[int | None, Option(help="Sample this many.  [default: all]")] = None,
+    symmetries: Annotated[int, Option(help="How many to average, 1 to 8.")] = 1,
+    split: Annotated[str, Option(help="all, train, validation or test.")] = "all",
+    as_json: Json = False,
+) -> None:
+    """Measure how well a model predicts moves and outcomes."""
+    show(
+        api.evaluate(paths, model=model, positions=positions, symmetries=symmetries, split=split),
+        as_json,
+    )
+
+
+@app.command()
+def gtp(
+    model: ModelName = None,
+    variant: Annotated[str | None, Option(help="rvp, rp, vp, rv, r, v or p.")] = None,
+    seconds: Seconds = None,
+    simulations: Simulations = None,
+    threads: Threads = None,
+    ponder: Annotated[bool | None, Option(help="Think on the opponent's time.")] = None,
+    seed: int = 0,
+    changes: SearchChanges = None,
+) -> None:
+    """Be a GTP engine, for Sabaki, Lizzie or a server."""
+    search = _given(
+        changes,
+        variant=variant,
+        seconds=seconds,
+        simulations=simulations,
+        threads=threads,
+        ponder=ponder,
+    )
+    # Its own handle on the input: Python cannot exit while a thread is reading sys.stdin.
+    lines = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    api.gtp(model, search=search, seed=seed).serve(lines, sys.stdout)
+
+
+@app.command()
+def match(
+    players: Annotated[
+        list[str], Argument(help="Such as rvp, rp:c_puct=3, sl, gnugo, or a GTP command.")
+    ],
+    size: Size,
+    games: Annotated[int, Option(help="For each pair of players.")],
+    model: ModelName = None,
+    seconds: Seconds = None,
+    simulations: Simulations = None,
+    threads: Threads = None,
+    changes: SearchChanges = None,
+    komi: float = 7.5,
+    handicap: Annotated[int, Option(help="Stones that the earlier-named player gives.")] = 0,
+    opening_moves: Annotated[int, Option(help="Random moves that vary the games.")] = 2,
+    main_time: Annotated[int, Option(help="Seconds on each player's clock.")] = 0,
+    byoyomi: Annotated[int, Option(help="Seconds in a period of overtime.")] = 0,
+    periods: Annotated[int, Option(help="Periods of overtime.")] = 1,
+    timeout: Annotated[float, Option(help="Seconds after which a silent program forfeits.")] = 120,
+    parallel: Annotated[int | None, Option(help="Games at once.")] = None,
+    anchor: Annotated[
+        str | None, Option(help="The player whose Elo is fixed.  [default: the last]")
+    ] = None,
+    anchor_elo: float = 0,
+    seed: int = 0,
+    out: Annotated[
+        Path | None, Option(help="Folder for the games; a match found there is resumed.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Play a round robin, and rate the players."""
+    search = _given(changes, seconds=seconds, simulations=simulations, threads=threads)
+    terms = _given(
+        komi=komi, handicap=handicap, opening_moves=opening_moves, seed=seed, parallel=parallel
+    )
+    terms |= _given(main_time=main_time, byoyomi=byoyomi, periods=periods, timeout=timeout)
+    terms |= _given(anchor=anchor, anchor_elo=anchor_elo)
+    result = api.match(
+        players, size=size, games=games, model=model, out=out, search=search, **terms
+    )
+    show(result, as_json, show_match)
+
+
+@app.command()
+def bench(
+    size: Size = 19,
+    threads: Threads = None,
+    model: ModelName = None,
+    sgf: Annotated[
+        list[Path] | None, Option(help="Games for the planes.  [default: self-play]")
+    ] = None,
+    pachi: Annotated[str | None, Option(help="Pachi's command, to measure beside ours.")] = None,
+    seconds: Annotated[float, Option(help="For each figure in each round.")] = 1,
+    changes: SearchChanges = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the speed of planes, rollouts and the search."""
+    search = _given(changes, threads=threads)
+    show(
+        api.bench(size, model=model, sgf=sgf or (), pachi=pachi, seconds=seconds, search=search),
+        as_json,
+    )
+
+
+@app.command()
+def download(
+    name: Annotated[str | None, Argument(help="Leave it out to list the collections.")] = None,
+    out: Annotated[Path, Option(help="The collection becomes a folder in this one.")] = Path(
+        "downloads"
+    ),
+    file: Annotated[list[str] | None, Option(help="Fetch just this file, listed or not.")] = None,
+    mirror: Annotated[str | None, Option(help="Another address that has the same files.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Fetch a public collection of games."""
+    show(
+        api.download(name, out=out, mirror=mirror, files=file or ()),
+        as_json,
+        show_facts if name else show_collections,
+    )
+
+
+def main() -> None:
+    try:
+        sys.exit(app(prog_name="alphago", standalone_mode=False))
+    except InputError as error:
+        complaint = str(error)
+    except BrokenPipeError:
+        os._exit(1)  # Nobody is listening any more.
+    except OSError as error:
+        complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except typer.Abort:
+        sys.exit(130)
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer's usage errors share no public class.
+            raise
+        complaint = error.format_message()
+    print("alphago: " + " ".join(complaint.splitlines()), file=sys.stderr)
+    sys.exit(2)

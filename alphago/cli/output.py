@@ -1,0 +1,72 @@
+"""Results as one JSON object, or as text for people."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Result = Mapping[str, Any]
+
+
+def _number(name: str, value: Any) -> str:
+    if not isinstance(value, float):
+        return (
+            "unknown" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+        )
+    if name.endswith(("accuracy", "rate", "share", "efficiency")):
+        return f"{value:.1%}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _span(name: str, low: float, high: float) -> str:
+    return f"{_number(name, float(low))} to {_number(name, float(high))}"
+
+
+def show_facts(result: Result) -> None:
+    facts = {name: value for name, value in result.items() if name not in ("intervals", "ranges")}
+    for name, value in facts.items():
+        if isinstance(value, Mapping):
+            text = ", ".join(f"{reason}: {count:,}" for reason, count in value.items()) or "none"
+        elif isinstance(value, list):
+            text = " ".join(map(str, value)) or "none"
+        else:
+            text = _number(name, value)
+        if estimate := result.get("intervals", {}).get(name):
+            text += (
+                f"  (95%: {_span(name, estimate['low'], estimate['high'])}; n = {estimate['n']:,})"
+            )
+        if extremes := result.get("ranges", {}).get(name):
+            text += f"  ({_span(name, *extremes)})"
+        print(f"{name.replace('_', ' '):{max(map(len, facts))}}  {text}")
+
+
+def show_match(result: Result) -> None:
+    for pair in result["pairs"]:
+        rate, draws = pair["win_rate"], f", {pair['draws']} drawn" if pair["draws"] else ""
+        interval = f"{rate['value']:.1%} (95%: {_span('rate', rate['low'], rate['high'])})"
+        players = f"{pair['player']}  against  {pair['opponent']}"
+        print(f"{players}:  {pair['wins']}-{pair['losses']}{draws}, {interval}")
+    print("\n   Elo     95% interval  player")
+    for player in sorted(result["players"], key=lambda player: -player["elo"]["value"]):
+        elo = player["elo"]
+        interval = (
+            "anchor"
+            if player["name"] == result["anchor"]
+            else f"{elo['low']:.0f} to {elo['high']:.0f}"
+        )
+        print(f"{elo['value']:6.0f}  {interval:>15}  {player['name']}")
+    for forfeit in result["forfeits"]:
+        print(f"forfeit in {forfeit['sgf']}: {forfeit['reason']}")
+    print(f"\n{result['games']} games, {result['repeated']} of them repeats, in {result['folder']}")
+
+
+def show_collections(result: Result) -> None:
+    for name, entry in result.items():
+        how = f"{len(entry['files'])} file(s)" if entry["files"] else "by hand"
+        print(f"{name}: {entry['about']}\n    {entry['terms']}\n    {entry['index']} ({how})")
+
+
+def show(result: Result, as_json: bool, as_text: Callable[[Result], None] = show_facts) -> None:
+    if as_json:
+        print(json.dumps(result))
+    else:
+        as_text(result)

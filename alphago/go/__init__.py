@@ -1,0 +1,1 @@
+"""The game: rules, ladders, scoring, symmetries and coordinates."""

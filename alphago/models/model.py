@@ -1,0 +1,100 @@
+"""A model is a folder: `manifest.json`, and a file for each of the five things that are learned."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from alphago.errors import InputError
+from alphago.files import read_json
+from alphago.go.coords import MAX_SIZE, MIN_SIZE
+from alphago.models.linear import LinearPolicy
+from alphago.models.network import Network
+from alphago.models.runtime import Evaluator, evaluator
+from alphago.settings import bundled
+
+NetworkPart = Literal["sl", "rl", "value"]
+#: Each is stored as `<part>.h5`.
+PARTS = {
+    "sl": "SL policy",
+    "rl": "RL policy",
+    "value": "value network",
+    "rollout": "rollout policy",
+    "tree": "tree policy",
+}
+MANIFEST = "manifest.json"
+
+
+def shipped_models() -> dict[str, Path]:
+    return {
+        path.parent.name: path.parent
+        for path in sorted(bundled("data").glob(f"models/*/{MANIFEST}"))
+    }
+
+
+class Model:
+    """Parts are loaded when first used."""
+
+    def __init__(self, name: str | Path) -> None:
+        """`name` is a folder, or "9x9" or "19x19" for a shipped model."""
+        shipped = shipped_models()
+        self.folder = shipped.get(name, Path(name)) if isinstance(name, str) else name
+        if (self.folder / "model" / MANIFEST).is_file():  # The folder of a run.
+            self.folder /= "model"
+        if not (self.folder / MANIFEST).is_file():
+            choices = f"; the shipped ones are {', '.join(shipped)}" if shipped else ""
+            raise InputError(f"{name}: not a model (a folder with a {MANIFEST}){choices}")
+        self.manifest = read_json(self.folder / MANIFEST, "model")
+        try:
+            self.size, self.komi = int(self.manifest["size"]), float(self.manifest["komi"])
+            self.search_settings: dict[str, Any] = dict(self.manifest["search"])
+            if not MIN_SIZE <= self.size <= MAX_SIZE:
+                raise ValueError("impossible board size")
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{self.folder / MANIFEST}: damaged, or not a model file") from None
+        self._evaluators: dict[tuple[str, bool], Evaluator] = {}
+
+    @classmethod
+    def for_size(cls, size: int, name: str | Path | None = None) -> "Model":
+        """The model named, which must be of this size, or else the shipped one."""
+        if name is None and f"{size}x{size}" not in shipped_models():
+            raise InputError(
+                f"no {size}x{size} model is shipped: train one, and give it with --model"
+            )
+        model = cls(name or f"{size}x{size}")
+        if model.size != size:
+            raise InputError(f"{name}: a {model.size}x{model.size} model cannot play {size}x{size}")
+        return model
+
+    def has(self, part: str) -> bool:
+        return (self.folder / f"{part}.h5").is_file()
+
+    def digest(self) -> str:
+        """Of the weights."""
+        files = [self._file(part) for part in PARTS if self.has(part)]
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+    def _file(self, part: str) -> Path:
+        if not self.has(part):
+            raise InputError(f"{self.folder}: this model has no {PARTS[part]} ({part}.h5)")
+        return self.folder / f"{part}.h5"
+
+    def network(self, part: NetworkPart) -> Network:
+        network = Network.load(self._file(part))
+        if network.size != self.size or (network.kind == "value") != (part == "value"):
+            found = f"a {network.size}x{network.size} {network.kind} network"
+            raise InputError(f"{self._file(part)}: {found} is no {PARTS[part]} for this model")
+        return network
+
+    def evaluator(self, part: NetworkPart, int8: bool = False) -> Evaluator:
+        if (part, int8) not in self._evaluators:
+            self._evaluators[part, int8] = evaluator(self.network(part), int8)
+        return self._evaluators[part, int8]
+
+    @cached_property
+    def rollout(self) -> LinearPolicy:
+        return LinearPolicy.load(self._file("rollout"))
+
+    @cached_property
+    def tree(self) -> LinearPolicy:
+        return LinearPolicy.load(self._file("tree"))

@@ -1,0 +1,50 @@
+"""Networks as functions of boards, with the paper's explicit symmetry ensemble."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from alphago.features.planes import input_planes, legal_moves, sensible_moves
+from alphago.go.symmetry import index_images
+from alphago.jit import Array
+from alphago.models.runtime import Evaluator
+
+#: From boards to logits [board, index], which are -inf for the moves that it never plays.
+Policy = Callable[[Array], Array]
+
+
+def softmax(logits: Array) -> Array:
+    """Along the last axis. A row with no move at all gives zeros."""
+    top = logits.max(axis=-1, keepdims=True)
+    weights = np.exp(logits - np.where(np.isfinite(top), top, 0))
+    return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-30)
+
+
+def network_policy(
+    network: Evaluator, symmetries: int = 1, temperature: float = 1, fill_eyes: bool = False
+) -> Policy:
+    """Players keep to sensible moves. With `fill_eyes` the softmax is over all legal ones."""
+
+    def one_view(boards: Array, symmetry: int) -> Array:
+        planes = input_planes(boards, symmetry)
+        allowed = legal_moves(planes) if fill_eyes else sensible_moves(planes)
+        logits = np.where(allowed, network(planes), np.float32(-np.inf))
+        return logits[:, index_images(planes.shape[1])[symmetry]] if symmetry else logits
+
+    def policy(boards: Array) -> Array:
+        if symmetries == 1:
+            return one_view(boards, 0) / temperature
+        mean = np.mean([softmax(one_view(boards, s)) for s in range(symmetries)], axis=0)
+        with np.errstate(divide="ignore"):
+            return np.log(mean) / temperature
+
+    return policy
+
+
+def uniform_over_legal_moves(boards: Array) -> Array:
+    return np.where(legal_moves(input_planes(boards)), 0, -np.inf)
+
+
+def values(network: Evaluator, boards: Array, symmetries: int = 1) -> Array:
+    """v_θ for the player to move."""
+    return np.mean([network(input_planes(boards, s)) for s in range(symmetries)], axis=0)

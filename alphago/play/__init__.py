@@ -1,0 +1,1 @@
+"""Playing: players, self-play, matches, ratings and GTP."""

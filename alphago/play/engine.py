@@ -1,0 +1,170 @@
+"""The match engine: the search, with its use of time, pondering, passing and resignation."""
+
+import time
+from collections.abc import Callable, Collection
+
+from alphago.go.coords import PASS, point_at
+from alphago.go.game import Game
+from alphago.go.scoring import score
+from alphago.go.tactics import is_self_atari
+from alphago.models.model import Model
+from alphago.play.clock import Clock
+from alphago.play.endings import ROLLOUTS, Ending, sound_points
+from alphago.play.players import RESIGN
+from alphago.search.search import RootMove, Search
+from alphago.search.settings import DEFAULT_SECONDS, SearchSettings
+from alphago.search.worker import Knowledge
+
+_GLANCE = 24  # Rollouts that are enough to see that a game is not over.
+_ROLLOUTS_A_SECOND = 1000  # What a slow machine can be trusted to do on 19x19.
+_EVIDENCE_TO_RESIGN = 30  # Simulations.
+
+
+def search_settings(model: Model, changes: dict[str, object], source: object) -> SearchSettings:
+    """The model's own settings with `changes`, in which one kind of limit replaces the other."""
+    own = SearchSettings.parse(model.search_settings, model.folder)
+    limits = (
+        {"seconds": None, "simulations": None} if {"seconds", "simulations"} & {*changes} else {}
+    )
+    return own.changed({**limits, **changes}, source)
+
+
+class Engine:
+    def __init__(
+        self, knowledge: Knowledge, settings: SearchSettings, size: int, komi: float, seed: int = 0
+    ) -> None:
+        """`komi` is the one that the value network learned."""
+        self.search = Search(knowledge, settings, size, seed)
+        self.settings = settings
+        self._komi = komi
+
+    def look_at(self, game: Game, only: Collection[int] | None = None) -> None:
+        """At a komi that the value network does not know, the rollouts judge alone."""
+        foreign = abs(game.komi - self._komi) > 1
+        self.search.set_position(game, only, mixing=1.0 if foreign else None)
+
+    def move(
+        self,
+        game: Game,
+        clock: Clock | None = None,
+        cleanup: bool = False,
+        watch: Callable[[], None] | None = None,
+    ) -> int:
+        """A point, PASS or RESIGN. `watch` is called now and then during the search."""
+        started = time.monotonic()
+        self.search.stop()
+        usual, longest = self._allowance(game, clock)
+        rollouts = int(
+            min(max(longest * _ROLLOUTS_A_SECOND * (19 / game.size) ** 2, _GLANCE), ROLLOUTS)
+        )
+        ending = self._ending(game, cleanup, rollouts)
+        captures = ending.captures() if ending and cleanup else []
+        if ending and not captures and self._passing_wins(ending, cleanup):
+            self.look_at(game)
+            return PASS
+        if ending and captures and ending.is_won():
+            best = self._think(game, captures, started + usual / 2, started + usual / 2, watch)[0]
+            if best.q >= 0:
+                return best.point
+        moves = self._think(game, None, started + usual, started + longest, watch)
+        return self._choose(game, moves, ending, cleanup)
+
+    def _allowance(self, game: Game, clock: Clock | None) -> tuple[float, float]:
+        """`seconds` is a strict limit; a clock lowers it, or stands in for it."""
+        limit = self.settings.seconds or (
+            float("inf") if clock or self.settings.simulations else DEFAULT_SECONDS
+        )
+        usual, longest = clock.allowance(game, self.settings) if clock else (limit, limit)
+        return min(usual, limit), min(longest, limit)
+
+    def _ending(self, game: Game, cleanup: bool, rollouts: int) -> Ending | None:
+        """The ending, if it is near enough to matter."""
+        policy = self.search.knowledge.rollout
+        if not (cleanup or game.board["passes"]):
+            if len(game.moves) + len(game.setup) < game.size**2 / 3:
+                return None
+            if not Ending.of(game, policy, _GLANCE).is_settled():
+                return None
+        return Ending.of(game, policy, rollouts)
+
+    @staticmethod
+    def _passing_wins(ending: Ending, cleanup: bool) -> bool:
+        game = ending.game
+        if cleanup and score(game.board, game.komi) * game.to_move <= 0:
+            return False
+        return ending.is_won() and (game.board["passes"] > 0 or ending.is_settled())
+
+    def _think(
+        self,
+        game: Game,
+        only: list[int] | None,
+        deadline: float,
+        last_deadline: float,
+        watch: Callable[[], None] | None,
+    ) -> list[RootMove]:
+        self.look_at(game, only)
+        if self.settings.variant == "p":
+            return self.search.moves()
+        self.search.run(self.settings.simulations, deadline - time.monotonic(), watch)
+        moves = self.search.moves()
+        extend = self.settings.extended_search and not self.settings.simulations
+        while (
+            extend
+            and _best_valued(moves) != moves[0]
+            and (left := last_deadline - time.monotonic()) > 0.01
+        ):
+            self.search.run(None, min(left, (last_deadline - deadline) / 4), watch)
+            moves = self.search.moves()
+        return moves
+
+    def _choose(
+        self, game: Game, moves: list[RootMove], ending: Ending | None, cleanup: bool
+    ) -> int:
+        """The most visited move, unless that is to pass too soon or to play on for nothing."""
+        best = moves[0]
+        if self._is_hopeless(game, moves):
+            return RESIGN
+        if ending and not cleanup and ending.is_settled() and best.q <= 0 and best.visits:
+            return PASS
+        if best.point != PASS:
+            return best.point
+        # The search sees a pass through rollouts, which go on to finish the game. It may not.
+        sound = sound_points(game)
+        stone = next((move for move in moves if move.point in sound), None)
+        harmful = stone and stone.visits and stone.q < best.q - 0.5
+        return stone.point if stone and not harmful else PASS
+
+    def _is_hopeless(self, game: Game, moves: list[RootMove]) -> bool:
+        unequal = game.setup or abs(game.komi - self._komi) > 1
+        if unequal and len(game.moves) < 0.6 * game.size**2:
+            return False  # Whoever gives a handicap starts out lost.
+        enough = sum(move.visits for move in moves) >= _EVIDENCE_TO_RESIGN
+        return enough and _best_valued(moves).q < self.settings.resign_below
+
+    def ponder(self, game: Game) -> None:
+        """Think on the opponent's time, if the settings say so, until next asked for anything."""
+        searches = self.settings.variant != "p" and not self.settings.simulations
+        if self.settings.ponder and searches and not game.is_over:
+            self.look_at(game)
+            self.search.start()
+
+    def warm_up(self, size: int) -> None:
+        """Load or compile every kernel now, and not on the clock."""
+        game = Game(size, self._komi, [point_at(0, 0)])
+        self.look_at(game)
+        self.search.run(2)
+        self.search.moves()
+        Ending.of(game, self.search.knowledge.rollout, 1).captures()
+        is_self_atari(game.board, point_at(1, 1))
+
+    def dead_stones(self, game: Game) -> frozenset[int]:
+        self.search.stop()
+        return Ending.of(game, self.search.knowledge.rollout).dead
+
+    def close(self) -> None:
+        self.search.stop()
+
+
+def _best_valued(moves: list[RootMove]) -> RootMove:
+    """The move with the highest Q, among those visited enough for Q to mean something."""
+    return max((m for m in moves if m.visits >= moves[0].visits / 10), key=lambda m: m.q)

@@ -1,0 +1,198 @@
+"""Round robins: the schedule, the stored games, and the tally."""
+
+import copy
+import hashlib
+import itertools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from alphago.errors import InputError
+from alphago.files import locked, read_json, write_bytes, write_json
+from alphago.go.board import is_legal
+from alphago.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
+from alphago.go.game import KOMI, Game, handicap_points
+from alphago.go.symmetry import canonical_hash
+from alphago.parallel import map_threads
+from alphago.play.clock import Clock
+from alphago.play.entrants import Entrant, entrant
+from alphago.play.referee import play_game
+from alphago.play.statistics import agresti_coull, elo_ratings
+from alphago.progress import progress, say
+from alphago.records.sgf import write_game
+from alphago.settings import Settings, core_count
+
+Seconds = Annotated[int, Field(ge=0)]
+
+
+class MatchSettings(Settings):
+    size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
+    games: Annotated[int, Field(ge=1)]  # For each pair of players.
+    komi: Annotated[float, Field(ge=-400, le=400)] = KOMI
+    handicap: int = 0  # Given by the player named first in a pair, who is then always White.
+    opening_moves: Annotated[int, Field(ge=0, le=8)] = 2
+    seed: Annotated[int, Field(ge=0)] = 0
+    main_time: Seconds = 0
+    byoyomi: Seconds = 0
+    periods: Annotated[int, Field(ge=1)] = 1
+    timeout: Annotated[float, Field(gt=0)] = 120  # For an outside program's response.
+    parallel: Annotated[int, Field(ge=1)] | None = None
+    anchor: str | None = None  # The player whose Elo is fixed; by default the last.
+    anchor_elo: float = 0
+
+    @model_validator(mode="after")
+    def _handicap_fits(self) -> Self:
+        if self.handicap:
+            handicap_points(self.size, self.handicap)
+        return self
+
+
+_MAY_CHANGE = {"games", "timeout", "parallel", "anchor", "anchor_elo"}  # When a match is resumed.
+
+
+class Fixture(NamedTuple):
+    first: int
+    second: int
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.first + 1}-{self.second + 1}-{self.number + 1:04}"
+
+
+def run_match(
+    players: Sequence[str],
+    settings: MatchSettings,
+    out: Path | None,
+    model: str | Path | None = None,
+    search: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Play the games that `out` does not hold yet, and tally all."""
+    if len(players) < 2:
+        raise InputError("a match needs at least two players")
+    names = [f"{p} #{i + 1}" if players.count(p) > 1 else p for i, p in enumerate(players)]
+    anchor = settings.anchor or names[-1]
+    if anchor not in names:
+        raise InputError(f"anchor {anchor!r}: not one of the players")
+    entrants = [entrant(p, settings.size, model, search or {}, settings.timeout) for p in players]
+    terms = {
+        "players": names,
+        "identities": [e.identity for e in entrants],
+        "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE),
+    }
+    folder = out or Path(
+        "runs", "match-" + hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]
+    )
+    pairs = list(itertools.combinations(range(len(players)), 2))
+    fixtures = [Fixture(*pair, number) for number in range(settings.games) for pair in pairs]
+    untimed = not (settings.main_time or settings.byoyomi) and all(e.shares_cores for e in entrants)
+    with locked(folder):
+        if (folder / "match.json").exists() and read_json(folder / "match.json", "match") != terms:
+            raise InputError(f"{folder}: holds a match with other players or settings")
+        write_json(folder / "match.json", "match", terms)
+        missing = [f for f in fixtures if not (folder / f"{f.name}.json").exists()]
+        with progress("match", len(fixtures), len(fixtures) - len(missing)) as advance:
+            for _ in map_threads(
+                lambda fixture: _play(fixture, names, entrants, settings, folder),
+                missing,
+                settings.parallel or (core_count() if untimed else 1),
+            ):
+                advance(1)
+    games = [read_json(folder / f"{fixture.name}.json", "match game") for fixture in fixtures]
+    return {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
+
+
+def opening(settings: MatchSettings, rng: np.random.Generator) -> Game:
+    """The handicap, then a few random moves on the third line or above."""
+    size = settings.size
+    game = Game(
+        size, settings.komi, handicap_points(size, settings.handicap) if settings.handicap else ()
+    )
+    lines = range(2, size - 2) if size >= 7 else range(1, size - 1)
+    for point in rng.permutation(
+        [point_at(row, column) for row in lines for column in lines]
+    ).tolist():
+        if len(game.moves) < settings.opening_moves and is_legal(game.board, point):
+            game.play(point)
+    return game
+
+
+def _play(
+    fixture: Fixture,
+    names: list[str],
+    entrants: list[Entrant],
+    settings: MatchSettings,
+    folder: Path,
+) -> None:
+    """Each opening is played twice, once from each side."""
+    swapped = bool(settings.handicap or fixture.number % 2)
+    black, white = (fixture.second, fixture.first) if swapped else fixture[:2]
+    which = fixture.number if settings.handicap else fixture.number // 2
+    game = opening(settings, np.random.default_rng([settings.seed, which]))
+    seeds = np.random.default_rng([settings.seed, *fixture, 1]).integers(1, 2**31, size=2).tolist()
+    clock = Clock(
+        settings.main_time, settings.byoyomi, periods=settings.periods * bool(settings.byoyomi)
+    )
+    outcome = play_game(
+        game,
+        {
+            BLACK: lambda: entrants[black].new_player(seeds[0]),
+            WHITE: lambda: entrants[white].new_player(seeds[1]),
+        },
+        {BLACK: clock, WHITE: copy.copy(clock)} if clock.left else {},
+    )
+    info = {"PB": names[black], "PW": names[white], "RE": outcome.result}
+    if outcome.forfeit:
+        info["GC"] = f"{names[white if outcome.winner == BLACK else black]}: {outcome.forfeit}"
+        say(f"game {fixture.name} forfeited by {info['GC']}")
+    write_bytes(folder / f"{fixture.name}.sgf", write_game(game, info))
+    summary = {
+        "sgf": f"{fixture.name}.sgf",
+        "black": names[black],
+        "white": names[white],
+        "black_score": (outcome.winner + 1) / 2,
+        "result": outcome.result,
+        "forfeit": info.get("GC"),
+        "hash": f"{canonical_hash(game.size, game.move_array(), len(game.setup)):016x}",
+    }
+    write_json(folder / f"{fixture.name}.json", "match game", summary)
+
+
+def tally(
+    names: list[str], games: list[dict[str, Any]], anchor: str, anchor_elo: float
+) -> dict[str, Any]:
+    """A game that repeats an earlier one of the same players, even rotated, is no new evidence."""
+    distinct = {
+        (game["black"], game["white"], game["sgf"] if game["forfeit"] else game["hash"]): game
+        for game in games
+    }.values()
+    results = [(game["black"], game["white"], game["black_score"]) for game in distinct]
+
+    def scores(player: str, opponents: Sequence[str]) -> list[float]:
+        as_black = [s for black, white, s in results if black == player and white in opponents]
+        return as_black + [
+            1 - s for black, white, s in results if white == player and black in opponents
+        ]
+
+    def record(points: list[float]) -> dict[str, Any]:
+        counts = {"wins": points.count(1), "losses": points.count(0), "draws": points.count(0.5)}
+        return {**counts, "win_rate": agresti_coull(sum(points), len(points))}
+
+    elos = elo_ratings(names, results, anchor, anchor_elo)
+    return {
+        "games": len(games),
+        "repeated": len(games) - len(distinct),
+        "anchor": anchor,
+        "players": [
+            {"name": name, **record(scores(name, names)), "elo": elos[name]} for name in names
+        ],
+        "pairs": [
+            {"player": first, "opponent": second, **record(scores(first, [second]))}
+            for first, second in itertools.combinations(names, 2)
+        ],
+        "forfeits": [{"sgf": g["sgf"], "reason": g["forfeit"]} for g in games if g["forfeit"]],
+    }

@@ -1,0 +1,43 @@
+"""Progress on stderr: a bar on a terminal, a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+LOG_SECONDS = 20
+
+#: Called with the amount of work that has just been done.
+Advance = Callable[[float], None]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: float | None, done: float = 0) -> Iterator[Advance]:
+    """Show how much of `total` is done and how long the rest will take."""
+    if sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(escape(label), total=total, completed=int(done))
+            yield lambda amount: bar.advance(task, amount)
+        return
+    started, resumed_at = time.monotonic(), done
+    due = started + LOG_SECONDS / 4
+
+    def advance(amount: float) -> None:
+        nonlocal done, due
+        done += amount
+        now = time.monotonic()
+        if now >= due and total and resumed_at < done < total:
+            due = now + LOG_SECONDS
+            left = (total - done) * (now - started) / (done - resumed_at)
+            say(f"{label}: {done / total:.0%}, {timedelta(seconds=round(left))} left")
+
+    yield advance

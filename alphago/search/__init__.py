@@ -1,0 +1,1 @@
+"""Asynchronous policy and value Monte Carlo tree search (APV-MCTS)."""

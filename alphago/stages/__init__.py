@@ -1,0 +1,1 @@
+"""The pipeline: what each stage reads and writes, resuming, and the report."""

@@ -1,0 +1,78 @@
+"""Stages and their folders. A folder is named after all that decides what goes into it."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from alphago import __version__
+from alphago.errors import InputError
+from alphago.files import read_json, write_json
+from alphago.training.loop import Job
+
+RECEIPT = "stage.json"
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    name: str
+    run_folder: Path
+    settings: Mapping[str, Any]
+    work: Callable[[Job], dict[str, Any]]  # Writes into the job's folder, and returns its results.
+    needs: list["Stage"] = field(default_factory=list)
+    seed: int = 0
+
+    @cached_property
+    def folder(self) -> Path:
+        cause = [self.settings, self.seed, [stage.folder.name for stage in self.needs]]
+        digest = hashlib.sha256(json.dumps(cause, sort_keys=True).encode()).hexdigest()
+        return self.run_folder / "stages" / f"{self.name}-{digest[:10]}"
+
+    def receipt(self) -> dict[str, Any]:
+        return read_json(self.folder / RECEIPT, "stage")
+
+    def is_done(self) -> bool:
+        """False if an output is missing. Raises InputError if one has been damaged."""
+        if not (self.folder / RECEIPT).exists():
+            return False
+        written = (self.folder / RECEIPT).stat().st_mtime_ns
+        for name, digest in self.receipt()["outputs"].items():
+            file = self.folder / name
+            if not file.exists():
+                return False
+            if file.stat().st_mtime_ns >= written and file_digest(file) != digest:
+                raise InputError(
+                    f"{file}: damaged since it was written; delete it to make it again"
+                )
+        return True
+
+    def run(self, threads: int, checkpoint_seconds: float, pipeline: Mapping[str, Any]) -> None:
+        """`pipeline` is every setting in force, for the record."""
+        started = time.monotonic()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / RECEIPT).unlink(missing_ok=True)
+        results = self.work(Job(self.name, self.folder, self.seed, threads, checkpoint_seconds))
+        outputs = [
+            f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
+        ]
+        receipt = {
+            "stage": self.name,
+            "alphago": __version__,
+            "seed": self.seed,
+            "settings": self.settings,
+            "pipeline": pipeline,
+            "inputs": [stage.folder.name for stage in self.needs],
+            "outputs": {file.name: file_digest(file) for file in outputs},
+            "seconds": round(time.monotonic() - started, 1),
+            "results": results,
+        }
+        write_json(self.folder / RECEIPT, "stage", receipt)

@@ -1,0 +1,106 @@
+"""A model's figures, on games that it has not learned from and in separate matches."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alphago.files import write_json
+from alphago.models.model import Model
+from alphago.models.policies import network_policy
+from alphago.play.match import MatchSettings, run_match
+from alphago.play.statistics import Estimate
+from alphago.progress import say
+from alphago.records.store import Games, Positions
+from alphago.stages.pipeline import Pipeline
+from alphago.training.loop import Job
+from alphago.training.measures import (
+    accuracy,
+    constant_error,
+    duel_in_parallel,
+    value_error,
+    win_rate,
+)
+from alphago.training.value_data import load_examples
+
+_ENOUGH_SHARDS = 400
+
+
+def flattened(figures: Mapping[str, Estimate | None]) -> dict[str, Any]:
+    """Each figure as a plain number, with its interval and sample size under "intervals"."""
+    values = {name: estimate and estimate["value"] for name, estimate in figures.items()}
+    return {
+        **values,
+        "intervals": {name: estimate for name, estimate in figures.items() if estimate},
+    }
+
+
+def predictions(
+    model: Model, positions: Positions, symmetries: int, threads: int
+) -> dict[str, Estimate | None]:
+    """Accuracies and value error on some positions; None for what cannot be measured."""
+    figures: dict[str, Estimate | None] = dict.fromkeys(
+        ("policy_accuracy", "rollout_accuracy", "tree_accuracy", "value_mse", "value_mse_constant")
+    )
+    if model.has("sl"):
+        policy = network_policy(model.evaluator("sl"), symmetries, fill_eyes=True)
+        figures["policy_accuracy"] = accuracy(policy, positions, threads)
+    for part in filter(model.has, ("rollout", "tree")):
+        figures[f"{part}_accuracy"] = accuracy(getattr(model, part), positions, threads)
+    decided = positions[np.isfinite(positions.outcomes)]
+    if model.has("value") and len(decided):
+        figures["value_mse"] = value_error(model.evaluator("value"), decided, threads, symmetries)
+        figures["value_mse_constant"] = constant_error(decided)
+    return figures
+
+
+def evaluate_run(
+    job: Job, pipeline: Pipeline, games: Games, rollout_games: Games, shards: Sequence[Path]
+) -> dict[str, Any]:
+    """Measure the model in the job's folder, and write `metrics.json` beside it."""
+    model, settings, threads = Model(job.folder / "model"), pipeline.evaluate, job.threads
+    expert, rollout_expert, self_play = (
+        positions.sample(settings.positions, job.rng())
+        for positions in (
+            games.split("test").positions(),
+            rollout_games.split("test").positions(),
+            load_examples(shards[:_ENOUGH_SHARDS], "test"),
+        )
+    )
+    say("evaluate: predicting the test games")
+    figures = {
+        "policy_accuracy": accuracy(
+            network_policy(model.evaluator("sl"), fill_eyes=True), expert, threads
+        ),
+        "rollout_accuracy": accuracy(model.rollout, rollout_expert, threads),
+        "tree_accuracy": accuracy(model.tree, rollout_expert, threads),
+    }
+    if len(self_play):
+        figures["value_mse"] = value_error(model.evaluator("value"), self_play, threads)
+        figures["value_mse_constant"] = constant_error(self_play)
+
+    say("evaluate: the RL policy against the SL policy")
+    rl, sl = network_policy(model.evaluator("rl")), network_policy(model.evaluator("sl"))
+    figures["rl_win_rate"] = win_rate(
+        *duel_in_parallel(model.size, model.komi, rl, sl, settings.rl_games, job.rng(1), threads)
+    )
+
+    say("evaluate: the search against its own policy")
+    terms = {
+        "size": model.size,
+        "komi": model.komi,
+        "games": settings.search_games,
+        "seed": job.seed,
+    }
+    match = run_match(
+        [pipeline.search.variant, pipeline.search.priors],
+        MatchSettings.parse({**terms, "parallel": threads}, "evaluate"),
+        job.folder / "match",
+        model.folder,
+        {"simulations": settings.simulations, "threads": 1},
+    )
+    figures["search_win_rate"] = match["pairs"][0]["win_rate"]
+    metrics = flattened({"value_mse": None, "value_mse_constant": None, **figures})
+    write_json(job.folder / "metrics.json", "metrics", metrics)
+    return metrics

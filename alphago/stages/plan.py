@@ -1,0 +1,226 @@
+"""The stages of Figure 1, in order: what each needs, and what it leaves in its folder.
+
+The trainers of networks are imported only when they run, since they bring in TensorFlow.
+"""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from alphago.errors import InputError
+from alphago.models.network import Network
+from alphago.models.policies import network_policy
+from alphago.models.runtime import evaluator
+from alphago.records.filters import Filters
+from alphago.records.ingest import ingest
+from alphago.records.sources import list_files
+from alphago.records.store import SPLITS, Games
+from alphago.settings import Settings
+from alphago.stages.cache import Stage, file_digest
+from alphago.stages.evaluation import evaluate_run
+from alphago.stages.model_folder import write_model
+from alphago.stages.pipeline import Pipeline, game_paths
+from alphago.training.linear import train_linear_policies
+from alphago.training.loop import Job
+from alphago.training.value_data import generate_value_data
+
+Results = dict[str, Any]
+
+
+def _chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
+    """Only what differs from the defaults, so that a setting added later renames no folder."""
+    return settings.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude={*leaving_out}
+    )
+
+
+def _games(stage: Stage) -> Games:
+    return Games.load(stage.folder / "games.h5")
+
+
+def _network(stage: Stage) -> Network:
+    return Network.load(stage.folder / "network.h5")
+
+
+def _shards(stage: Stage) -> list[Path]:
+    return sorted(stage.folder.glob("shard-*.h5"))
+
+
+def _keep(job: Job, network: Network, curve: Any, steps: int) -> Results:
+    network.save(job.folder / "network.h5")
+    return {**network.architecture(), "steps": steps, "curve": curve}
+
+
+class Plan:
+    def __init__(self, name: str, pipeline: Pipeline, folder: Path) -> None:
+        self.name, self.pipeline, self.folder = name, pipeline, folder
+        self.stages: dict[str, Stage] = {}
+        games = rollout_games = self._ingest("ingest", pipeline.sgf, pipeline.filters)
+        if pipeline.rollout.sgf:
+            rollout_games = self._ingest("ingest-rollout", pipeline.rollout.sgf, Filters())
+        sl = self._sl(games)
+        linear = self._rollout(rollout_games)
+        rl, value = sl, None
+        for number in range(1, pipeline.passes + 1):
+            suffix = f"-{number}" if number > 1 else ""
+            rl = self._rl(f"rl{suffix}", sl, value)
+            data = self._value_data(f"value-data{suffix}", sl, rl)
+            value = self._value(
+                f"value{suffix}", data, {"sl": sl, "rl": rl}.get(pipeline.value.start_from)
+            )
+        assert value
+        #: The stage and file of each part of the model.
+        self.parts = {
+            "sl": (sl, "network.h5"),
+            "rollout": (linear, "rollout.h5"),
+            "tree": (linear, "tree.h5"),
+            "rl": (rl, "network.h5"),
+            "value": (value, "network.h5"),
+        }
+        self._report(self._evaluate(games, rollout_games, data), games)
+
+    def _add(
+        self,
+        name: str,
+        settings: dict[str, Any],
+        work: Callable[[Job], Results],
+        *needs: Stage | None,
+    ) -> Stage:
+        seed = zlib.crc32(f"{self.pipeline.seed} {name}".encode()) if needs else 0
+        self.stages[name] = Stage(name, self.folder, settings, work, [n for n in needs if n], seed)
+        return self.stages[name]
+
+    def _ingest(self, name: str, sgf: tuple[Path, ...], filters: Filters) -> Stage:
+        paths, size = game_paths(sgf), self.pipeline.size
+        files = list_files(paths)
+
+        def work(job: Job) -> Results:
+            summary = ingest(paths, size, job.folder / "games.h5", filters)
+            games = Games.load(job.folder / "games.h5")
+            splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
+            if not all(splits.values()):
+                raise InputError(
+                    f"{paths[0]}: {len(games)} usable games are too few to hold some out"
+                )
+            names = [path.name for path in paths]
+            return (
+                {key: summary[key] for key in ("games", "positions", "skipped")}
+                | splits
+                | {"sources": names}
+            )
+
+        settings = {
+            "size": size,
+            "filters": _chosen(filters),
+            "files": [file_digest(f)[:16] for f in files],
+        }
+        return self._add(name, settings, work)
+
+    def _sl(self, games: Stage) -> Stage:
+        settings = self.pipeline.sl
+
+        def work(job: Job) -> Results:
+            from alphago.training.supervised import train_sl_policy
+
+            return _keep(job, *train_sl_policy(job, _games(games), settings), settings.steps)
+
+        return self._add("sl", _chosen(settings), work, games)
+
+    def _rollout(self, games: Stage) -> Stage:
+        settings = self.pipeline.rollout
+
+        def work(job: Job) -> Results:
+            policies, curve = train_linear_policies(job, _games(games), settings)
+            for name, policy in policies.items():
+                policy.save(job.folder / f"{name}.h5")
+            spans = policies["tree"].vocabulary.spans
+            weights = {feature: len(span) for feature, span in spans.items()}
+            return {"weights": weights, "positions": settings.positions, "curve": curve}
+
+        return self._add("rollout", _chosen(settings, "sgf"), work, games)
+
+    def _rl(self, name: str, sl: Stage, baseline: Stage | None) -> Stage:
+        settings, komi = self.pipeline.rl, self.pipeline.komi
+
+        def work(job: Job) -> Results:
+            from alphago.training.reinforce import train_rl_policy
+
+            value = _network(baseline) if baseline else None
+            return _keep(
+                job, *train_rl_policy(job, _network(sl), komi, value, settings), settings.steps
+            )
+
+        return self._add(name, {"komi": komi, **_chosen(settings)}, work, sl, baseline)
+
+    def _value_data(self, name: str, sl: Stage, rl: Stage) -> Stage:
+        settings, size, komi = self.pipeline.value_data, self.pipeline.size, self.pipeline.komi
+        finisher = rl if settings.policy == "rl" else sl
+
+        def work(job: Job) -> Results:
+            first, last = (
+                network_policy(evaluator(_network(s), settings.int8)) for s in (sl, finisher)
+            )
+            generate_value_data(job, size, komi, first, last, settings)
+            return {"games": settings.games}
+
+        return self._add(name, {"komi": komi, **_chosen(settings)}, work, sl, finisher)
+
+    def _value(self, name: str, data: Stage, start: Stage | None) -> Stage:
+        settings = self.pipeline.value
+
+        def work(job: Job) -> Results:
+            from alphago.training.value import train_value_network
+
+            policy = _network(start) if start else None
+            return _keep(
+                job, *train_value_network(job, _shards(data), policy, settings), settings.steps
+            )
+
+        return self._add(name, _chosen(settings), work, data, start)
+
+    def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
+        pipeline = self.pipeline
+
+        def work(job: Job) -> Results:
+            write_model(job.folder / "model", self.manifest(), self.finished_parts())
+            return evaluate_run(job, pipeline, _games(games), _games(rollout_games), _shards(data))
+
+        settings = {"search": _chosen(pipeline.search), **_chosen(pipeline.evaluate)}
+        return self._add("evaluate", settings, work, *(stage for stage, _ in self.parts.values()))
+
+    def _report(self, evaluation: Stage, games: Stage) -> Stage:
+        def work(job: Job) -> Results:
+            from alphago.stages.report import write_report
+
+            receipts = {
+                name: stage.receipt() for name, stage in self.stages.items() if name != "report"
+            }
+            model = evaluation.folder / "model"
+            write_report(
+                job.folder / "report.html", self.name, self.pipeline, receipts, model, _games(games)
+            )
+            return {}
+
+        return self._add("report", {"name": self.name}, work, evaluation, *self.stages.values())
+
+    def finished_parts(self) -> dict[str, Path]:
+        return {
+            part: stage.folder / file
+            for part, (stage, file) in self.parts.items()
+            if stage.is_done()
+        }
+
+    def manifest(self) -> dict[str, Any]:
+        def facts(stage: Stage) -> Results:
+            results = stage.receipt()["results"]
+            return {key: value for key, value in results.items() if key != "curve"}
+
+        stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]
+        return {
+            "size": self.pipeline.size,
+            "komi": self.pipeline.komi,
+            "search": _chosen(self.pipeline.search),
+            "parts": {part: facts(self.parts[part][0]) for part in self.finished_parts()},
+            "data": {stage.name: facts(stage) for stage in stores},
+        }

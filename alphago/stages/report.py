@@ -1,0 +1,105 @@
+"""`report.html`: one page that needs no other file."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from alphago.files import write_bytes
+from alphago.go.coords import BLACK, colour_of
+from alphago.go.game import Game
+from alphago.models.model import Model
+from alphago.models.policies import network_policy, softmax
+from alphago.records.store import Games
+from alphago.stages.diagram import board_svg
+from alphago.stages.pipeline import Pipeline
+from alphago.training.loop import Curve
+
+#: Each metric: what it is, what its sample counts, and the paper's figure.
+_FIGURES = {
+    "policy_accuracy": ("SL policy accuracy", "positions", "55.4%"),
+    "rollout_accuracy": ("Rollout policy accuracy", "positions", "24.2%"),
+    "tree_accuracy": ("Tree policy accuracy", "positions", "not given"),
+    "rl_win_rate": ("RL policy against SL policy, both sampling", "games", "over 80%"),
+    "value_mse": ("Value network MSE on self-play", "positions", "0.234, on an unstated scale"),
+    "value_mse_constant": ("MSE of the best constant", "positions", "not given"),
+    "search_win_rate": ("Search against its own greedy policy", "games", "+1,373 Elo"),
+}
+#: Each kind of stage with a curve: the title, and the axes' labels.
+_CURVES = {
+    "sl": ("SL policy", "step", "accuracy"),
+    "rollout": ("Linear policies", "step", "validation accuracy"),
+    "rl": ("RL policy", "iteration", "wins against the SL policy"),
+    "value": ("Value network", "step", "mean squared error"),
+}
+
+
+def _plot(stage: str, curve: Curve) -> dict[str, str]:
+    kind, _, number = stage.partition("-")
+    title, across, up = _CURVES[kind]
+    figure = Figure(figsize=(4.6, 3), layout="constrained")
+    axes = figure.subplots()
+    series = [name for name in curve[0] if name != "step"]
+    for name in series:
+        axes.plot([at["step"] for at in curve], [at[name] for at in curve], ".-", label=name)
+    title += f", pass {number}" if number else ""
+    axes.set(title=title, xlabel=across, ylabel=up, xlim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    if kind != "value":
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if len(series) > 1:
+        axes.legend(frameon=False)
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return {"title": title, "svg": base64.b64encode(image.getvalue()).decode()}
+
+
+def _example(model: Model, games: Games) -> dict[str, Any]:
+    """A test game, a third of the way through."""
+    positions = games.split("test").positions()
+    first = positions[positions.game_numbers == 0]
+    position = first[len(first) // 3 : len(first) // 3 + 1]
+    setup, moves = (
+        first.games.table["setup"][0],
+        first.games.moves[: position.offsets[0] + 1].tolist(),
+    )
+    game = Game(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
+    heat = softmax(network_policy(model.evaluator("sl"), fill_eyes=True)(position.boards()))[0]
+    return {
+        "svg": board_svg(game, heat, abs(moves[-1])),
+        "move": len(game.moves) + 1,
+        "colour": "Black" if colour_of(moves[-1]) == BLACK else "White",
+    }
+
+
+def write_report(
+    path: Path,
+    name: str,
+    pipeline: Pipeline,
+    receipts: Mapping[str, Any],
+    model: Path,
+    games: Games,
+) -> None:
+    results = {stage: receipt["results"] for stage, receipt in receipts.items()}
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
+    page = pages.get_template("report.html").render(
+        name=name,
+        pipeline=pipeline.as_dict(),
+        receipts=receipts,
+        games=results["ingest"],
+        figures=_FIGURES,
+        estimates=results["evaluate"]["intervals"],
+        plots=[
+            _plot(stage, result["curve"]) for stage, result in results.items() if "curve" in result
+        ],
+        example=_example(Model(model), games),
+    )
+    write_bytes(path, page.encode(errors="replace"))

@@ -1,0 +1,107 @@
+"""The paper's networks in Keras ("Neural network architecture"), to and from arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from alphago.features.planes import PLANES
+from alphago.models.network import Kind, Layer, Network
+from alphago.training.backend import keras, layers, ops
+
+
+class PointBias(layers.Layer):
+    """A different bias for each point of the board."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.bias = self.add_weight(shape=(shape[-1],), initializer="zeros", name="bias")
+
+    def call(self, logits: Any) -> Any:
+        return logits + self.bias
+
+
+def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -> tuple[Any, Any]:
+    flow = inputs = keras.Input((size, size, planes))
+    for number in range(depth):
+        flow = layers.Conv2D(
+            filters,
+            5 if number == 0 else 3,
+            padding="same",
+            use_bias=not batch_norm,
+            kernel_initializer="he_normal",
+            name=f"trunk_{number}",
+        )(flow)
+        if batch_norm:
+            flow = layers.BatchNormalization(momentum=0.9, name=f"norm_{number}")(flow)
+        flow = layers.ReLU()(flow)
+    return inputs, flow
+
+
+def policy_network(
+    size: int, planes: int = 48, filters: int = 192, depth: int = 13, batch_norm: bool = False
+) -> keras.Model:
+    """p_σ and p_ρ, as logits; the loss and the players take the softmax over the moves allowed."""
+    inputs, flow = _trunk(size, planes, filters, depth - 1, batch_norm)
+    flow = layers.Conv2D(1, 1, use_bias=False, name="head_0")(flow)
+    return keras.Model(inputs, PointBias(name="point_bias")(layers.Flatten()(flow)), name="policy")
+
+
+def value_network(
+    size: int, filters: int = 192, depth: int = 13, units: int = 256, batch_norm: bool = False
+) -> keras.Model:
+    """v_θ: the stack of a policy of this `depth`, with one more 3x3 layer."""
+    inputs, flow = _trunk(size, PLANES, filters, depth, batch_norm)
+    flow = layers.Flatten()(layers.Conv2D(1, 1, name="head_0")(flow))
+    flow = layers.Dense(units, activation="relu", name="head_1")(flow)
+    # It starts near zero, where tanh still has a gradient.
+    small = keras.initializers.RandomNormal(stddev=0.01 / units**0.5)
+    output = layers.Dense(1, activation="tanh", kernel_initializer=small, name="head_2")(flow)
+    return keras.Model(inputs, output, name="value")
+
+
+def export(model: keras.Model) -> Network:
+    """The plain stack, with any batch normalisation folded into the convolutions."""
+    weights = {layer.name: layer.get_weights() for layer in model.layers}
+    trunk: list[Layer] = []
+    while (name := f"trunk_{len(trunk)}") in weights:
+        if (norm := f"norm_{len(trunk)}") in weights:
+            gamma, beta, mean, variance = weights[norm]
+            scale = gamma / np.sqrt(variance + model.get_layer(norm).epsilon)
+            weights[name] = [weights[name][0] * scale, beta - mean * scale]
+        trunk.append(Layer(*weights[name]))
+    kind: Kind = model.name
+    if kind == "policy":
+        head = [Layer(*weights["head_0"], *weights["point_bias"])]
+    else:
+        head = [Layer(*weights[f"head_{number}"]) for number in range(3)]
+    return Network(kind, model.input_shape[1], tuple(trunk), tuple(head))
+
+
+def policy_from(network: Network) -> keras.Model:
+    shape = network.architecture()
+    model = policy_network(network.size, shape["planes"], shape["filters"], shape["layers"])
+    model.set_weights([array for layer in network.trunk + network.head for array in layer])
+    return model
+
+
+def value_from_policy(policy: Network, units: int) -> keras.Model:
+    """A value network that starts with the policy's layers, and a new one that changes nothing."""
+    shape = policy.architecture()
+    filters = shape["filters"]
+    model = value_network(policy.size, filters, shape["layers"], units)
+    first, *rest = policy.trunk
+    widened = np.pad(first.kernel, [(0, 0), (0, 0), (0, PLANES - policy.planes), (0, 0)])
+    identity = np.pad(np.eye(filters)[None, None], [(1, 1), (1, 1), (0, 0), (0, 0)])
+    trunk = [Layer(widened, first.bias), *rest, Layer(identity, np.zeros(filters))]
+    for number, layer in enumerate(trunk):
+        model.get_layer(f"trunk_{number}").set_weights(layer)
+    return model
+
+
+def log_loss(target: Any, logits: Any) -> Any:
+    """-log p(a | s). `target` is 1 for the move played, 0 for others allowed, -1 for the rest."""
+    log_probabilities = ops.log_softmax(ops.where(target < 0, -1e9, logits))
+    return -ops.sum(ops.where(target > 0, log_probabilities, 0.0), axis=-1)
+
+
+def squared_error(outcome: Any, value: Any) -> Any:
+    return ops.sum(ops.square(outcome - value), axis=-1)

@@ -1,0 +1,32 @@
+"""Keras, imported with the environment that suits this work. Import it from here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # Off by default on AMD, yet up to 1.8x faster.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+
+
+@contextmanager
+def _without_banner() -> Iterator[None]:
+    """TensorFlow announces itself on stderr before it looks at its log level."""
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
+        yield
+        return
+    stderr, nothing = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nothing, 2)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nothing)
+
+
+with _without_banner():
+    import keras
+    from keras import layers, ops
+
+__all__ = ["keras", "layers", "ops"]

@@ -1,0 +1,75 @@
+"""A Keras network with its optimiser: what the SL, RL and value stages each train."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alphago.errors import InputError
+from alphago.features.planes import input_planes, legal_moves, sensible_moves
+from alphago.go.symmetry import SYMMETRIES, index_images
+from alphago.jit import Array
+from alphago.models.network import Network
+from alphago.models.runtime import calibrated
+from alphago.records.store import Positions
+from alphago.training.architecture import export, log_loss, squared_error
+from alphago.training.backend import keras, ops
+from alphago.training.muon import Muon
+from alphago.training.settings import Optimisation
+
+_OPTIMISERS = {"sgd": keras.optimizers.SGD, "adam": keras.optimizers.Adam, "muon": Muon}
+_CALIBRATION_POSITIONS = 256
+
+
+class NetworkLearner:
+    def __init__(self, model: keras.Model, settings: Optimisation, pieces: int = 1) -> None:
+        """The weights change once in `pieces` calls of `step`, by their mean gradient."""
+        self.model, self._settings = model, settings
+        optimiser = _OPTIMISERS[settings.optimizer](
+            learning_rate=settings.learning_rate,
+            weight_decay=settings.weight_decay or None,
+            gradient_accumulation_steps=pieces if pieces > 1 else None,
+        )
+        optimiser.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
+        optimiser.build(model.trainable_variables)
+        model.compile(optimiser, log_loss if model.name == "policy" else squared_error)
+        self._variables = [*model.weights, *optimiser.variables]
+
+    def step(self, step: int, planes: Array, targets: Array, weights: Array | None = None) -> None:
+        """Descend the mean over the batch of each example's loss times its weight."""
+        self.model.optimizer.learning_rate = self._settings.rate_at(step)
+        inputs = planes[..., : self.model.input_shape[-1]].astype(np.float32)
+        if not np.isfinite(self.model.train_on_batch(inputs, targets, weights)):
+            raise InputError(f"training diverged at step {step + 1}: lower its learning_rate")
+
+    def network(self, typical: Positions | None = None) -> Network:
+        """The weights as they are now. With `typical` positions, ready for int8 too."""
+        network = export(self.model)
+        if typical is None:
+            return network
+        sample = typical.sample(_CALIBRATION_POSITIONS, np.random.default_rng(0))
+        return calibrated(network, input_planes(sample.boards()))
+
+    def state(self) -> list[Array]:
+        return [np.asarray(ops.convert_to_numpy(variable)) for variable in self._variables]
+
+    def restore(self, state: Sequence[Array]) -> None:
+        for variable, array in zip(self._variables, state, strict=True):
+            variable.assign(array)
+
+
+def seed_weights(seed: int) -> None:
+    """Fix the initial weights of the next network."""
+    keras.utils.set_random_seed(seed % 2**31)
+
+
+def move_examples(
+    positions: Positions, rng: np.random.Generator, only_sensible: bool = False
+) -> tuple[Array, Array]:
+    """Planes under random symmetries, and the targets of `log_loss` turned to match."""
+    symmetries = rng.integers(SYMMETRIES, size=len(positions))
+    planes = input_planes(positions.boards(), symmetries)
+    allowed = sensible_moves(planes) if only_sensible else legal_moves(planes)
+    targets = allowed.astype(np.float32) - 1
+    played = index_images(positions.games.size)[symmetries, positions.played]
+    targets[np.arange(len(targets)), played] = 1
+    return planes, targets

@@ -1,0 +1,78 @@
+"""The one training loop: steps, a learning curve, and checkpoints to resume from."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from alphago.files import put_array, read_hdf5, write_hdf5
+from alphago.jit import Array
+from alphago.progress import progress, say
+
+Curve = list[dict[str, float]]
+
+
+class Learner(Protocol):
+    def state(self) -> list[Array]: ...
+
+    def restore(self, state: Sequence[Array]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Job:
+    """Where and how a piece of long work runs."""
+
+    name: str
+    folder: Path
+    seed: int
+    threads: int
+    checkpoint_seconds: float = 60
+
+    def rng(self, *unit: int) -> np.random.Generator:
+        """Each unit of work has its own randomness, so resuming changes nothing."""
+        return np.random.default_rng([self.seed, len(unit), *unit])
+
+
+def train(
+    job: Job,
+    learner: Learner,
+    steps: int,
+    take_step: Callable[[int], None],
+    measure: Callable[[Curve], dict[str, float]],
+    curve_points: int,
+) -> Curve:
+    """Call `take_step` for each step not yet taken. `measure` gives the curve's next point."""
+    checkpoint = job.folder / f"{job.name}.checkpoint.h5"
+    done, curve = _resume(checkpoint, learner)
+    if done:
+        say(f"{job.name}: resuming at step {done:,} of {steps:,}")
+    saved = time.monotonic()
+    with progress(job.name, steps, done) as advance:
+        for step in range(done + 1, steps + 1):
+            take_step(step - 1)
+            if step * curve_points // steps > (step - 1) * curve_points // steps:
+                curve.append({"step": step, **measure(curve)})
+            if step == steps or time.monotonic() - saved >= job.checkpoint_seconds:
+                _save(checkpoint, learner, step, curve)
+                saved = time.monotonic()
+            advance(1)
+    return curve
+
+
+def _save(path: Path, learner: Learner, step: int, curve: Curve) -> None:
+    with write_hdf5(path, "checkpoint") as file:
+        file.attrs.update(step=step, curve=json.dumps(curve))
+        for number, array in enumerate(learner.state()):
+            put_array(file, f"state/{number}", array)
+
+
+def _resume(path: Path, learner: Learner) -> tuple[int, Curve]:
+    if not path.exists():
+        return 0, []
+    with read_hdf5(path, "checkpoint") as file:
+        learner.restore([file[f"state/{number}"][()] for number in range(len(file["state"]))])
+        return int(file.attrs["step"]), json.loads(file.attrs["curve"])

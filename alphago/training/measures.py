@@ -1,0 +1,67 @@
+"""How well models predict moves and outcomes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from alphago.jit import Array
+from alphago.models.policies import Policy, values
+from alphago.models.runtime import Evaluator
+from alphago.parallel import map_threads
+from alphago.play.selfplay import duel
+from alphago.play.statistics import Estimate, agresti_coull, mean_by_game
+from alphago.records.store import Games, Positions
+
+_CHUNK = 64
+_DUEL_GAMES = 32
+
+
+def _over(positions: Positions, function: Callable[[Array], Array], threads: int) -> Array:
+    results = map_threads(lambda part: function(part.boards()), positions.chunks(_CHUNK), threads)
+    return np.concatenate(list(results))
+
+
+def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
+    """How often the policy's first choice is the move that was played."""
+    chosen = _over(positions, lambda boards: policy(boards).argmax(axis=1), threads)
+    estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
+    return {**estimate, "high": min(estimate["high"], 1)}
+
+
+def value_error(
+    network: Evaluator, positions: Positions, threads: int, symmetries: int = 1
+) -> Estimate:
+    """The mean of (z - v)², on positions whose outcome is known."""
+    predicted = _over(positions, lambda boards: values(network, boards, symmetries), threads)
+    return mean_by_game((positions.outcomes - predicted) ** 2, positions.game_numbers)
+
+
+def constant_error(positions: Positions) -> Estimate:
+    """The same for the best constant v."""
+    outcomes = positions.outcomes
+    return mean_by_game((outcomes - outcomes.mean()) ** 2, positions.game_numbers)
+
+
+def duel_in_parallel(
+    size: int,
+    komi: float,
+    first: Policy,
+    second: Policy,
+    count: int,
+    rng: np.random.Generator,
+    threads: int,
+) -> tuple[Games, Array]:
+    """`duel`, in units that have their own seeds: the number of threads changes nothing."""
+    counts = [min(_DUEL_GAMES, count - start) for start in range(0, count, _DUEL_GAMES)]
+    units = zip(counts, rng.spawn(len(counts)), strict=True)
+    parts = list(map_threads(lambda unit: duel(size, komi, first, second, *unit), units, threads))
+    return Games.joined([games for games, _ in parts]), np.concatenate([side for _, side in parts])
+
+
+def win_rate(games: Games, colours: Array) -> Estimate:
+    """Of the player who had these colours. A repeated game counts once."""
+    _, distinct = np.unique(
+        games.table["hash"] ^ (colours > 0).astype(np.uint64), return_index=True
+    )
+    outcomes = (games.table["winner"] * colours)[distinct]
+    return agresti_coull(float((outcomes + 1).sum() / 2), len(outcomes))

@@ -1,0 +1,89 @@
+"""The RL policy p_ρ: Δρ = α/n Σ_games Σ_t ∂ log p_ρ(a_t | s_t) / ∂ρ · (z_t - b) (equation 2)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from alphago.jit import Array
+from alphago.models.network import Network
+from alphago.models.policies import Policy, network_policy
+from alphago.models.runtime import Evaluator, evaluator
+from alphago.records.store import Games, Positions
+from alphago.training.architecture import policy_from
+from alphago.training.learner import NetworkLearner, move_examples
+from alphago.training.loop import Curve, Job, train
+from alphago.training.measures import duel_in_parallel, win_rate
+from alphago.training.settings import ReinforceSettings
+
+_ROUND_TO = 64  # Batches are padded to few different sizes, since each size costs a compilation.
+
+
+def learners_moves(games: Games, colours: Array) -> Positions:
+    """The positions in which the player who had these colours played a stone."""
+    positions = games.positions()
+    return positions[positions.to_move == colours[positions.game_numbers]]
+
+
+def reinforce(
+    learner: NetworkLearner,
+    step: int,
+    moves: Positions,
+    baseline: Evaluator | None,
+    settings: ReinforceSettings,
+    rng: np.random.Generator,
+) -> None:
+    """Learn from one iteration's games. The baseline b is v_θ(s), or zero."""
+    parts = np.array_split(rng.permutation(len(moves)), settings.updates * settings.pieces)
+    padded = -(-len(parts[0]) // _ROUND_TO) * _ROUND_TO
+    for part in parts:
+        batch = moves[np.pad(part, (0, padded - len(part)))]
+        planes, targets = move_examples(batch, rng, only_sensible=True)
+        advantages = batch.outcomes - (baseline(planes) if baseline else 0)
+        advantages[len(part) :] = 0
+        # The learner takes means over the batch and the pieces; the equation sums and divides by n.
+        learner.step(
+            step, planes, targets, advantages * (padded * settings.pieces / len(moves.games))
+        )
+
+
+def train_rl_policy(
+    job: Job, start: Network, komi: float, baseline: Network | None, settings: ReinforceSettings
+) -> tuple[Network, Curve]:
+    learner = NetworkLearner(policy_from(start), settings, settings.pieces)
+    value = evaluator(baseline, settings.int8) if baseline else None
+
+    def player(network: Network) -> Policy:
+        return network_policy(evaluator(network, settings.int8))
+
+    def play(opponent: Network, count: int, rng: np.random.Generator) -> tuple[Games, Array]:
+        players = player(current()), player(opponent)
+        return duel_in_parallel(start.size, komi, *players, count, rng, job.threads)
+
+    def pool_file(member: int) -> Path:
+        return job.folder / "pool" / f"{member}.h5"
+
+    sl_player = network_policy(evaluator(start))
+    typical = duel_in_parallel(start.size, komi, sl_player, sl_player, 8, job.rng(), 1)[
+        0
+    ].positions()
+
+    def current() -> Network:
+        return learner.network(typical if settings.int8 else None)
+
+    def take_step(step: int) -> None:
+        rng, newest = job.rng(step), step // settings.pool_every
+        if step % settings.pool_every == 0:
+            current().save(pool_file(newest))
+        member = int(rng.integers(newest + 1)) if settings.opponents == "pool" else newest
+        games, colours = play(Network.load(pool_file(member)), settings.games, rng)
+        reinforce(learner, step, learners_moves(games, colours), value, settings, rng)
+
+    def measure(curve: Curve) -> dict[str, float]:
+        return {
+            "win_rate": win_rate(*play(start, settings.curve_games, job.rng(0, len(curve))))[
+                "value"
+            ]
+        }
+
+    curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
+    return learner.network(typical), curve

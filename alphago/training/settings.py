@@ -1,0 +1,83 @@
+"""Settings of the training stages. The defaults are the paper's, where it gives one."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from alphago.features.linear import Feature
+from alphago.settings import Settings
+
+Count = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(gt=0, le=10)]
+
+
+class Optimisation(Settings):
+    steps: Count
+    optimizer: Literal["sgd", "adam", "muon"] = "sgd"
+    learning_rate: Rate = 0.003
+    schedule: Literal["halving", "cosine"] = "halving"
+    halve_every: Count = 80_000_000
+    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0
+    curve_points: Count = 20  # How often progress is measured.
+
+    def rate_at(self, step: int) -> float:
+        if self.schedule == "halving":
+            return self.learning_rate * 0.5 ** (step // self.halve_every)
+        warm_up = min((step + 1) / min(0.03 * self.steps, 500), 1)
+        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+class NetworkTraining(Optimisation):
+    filters: Annotated[int, Field(ge=1, le=1024)] = 192
+    layers: Annotated[int, Field(ge=2, le=100)] = 13  # Of a policy; a value network has one more.
+    batch: Annotated[int, Field(ge=1, le=65_536)] = 16
+    batch_norm: bool = False
+    curve_positions: Count = 2000
+
+
+class SupervisedSettings(NetworkTraining):
+    steps: Count = 340_000_000
+    planes: Literal[4, 12, 20, 48] = 48
+
+
+class ValueSettings(NetworkTraining):
+    steps: Count = 50_000_000
+    batch: Annotated[int, Field(ge=1, le=65_536)] = 32
+    units: Annotated[int, Field(ge=1, le=65_536)] = 256
+    start_from: Literal["random", "sl", "rl"] = "random"  # A policy brings its width and depth.
+    keep_best: bool = False  # Return the point of the curve with the least validation error.
+    games_in_memory: Count = 2_000_000
+
+
+class ReinforceSettings(Optimisation):
+    steps: Count = 10_000  # Iterations.
+    games: Annotated[int, Field(ge=2, multiple_of=2)] = 128  # In each.
+    pool_every: Count = 500
+    opponents: Literal["pool", "latest"] = "pool"
+    updates: Count = 1  # Into how many weight updates an iteration's moves are divided.
+    pieces: Count = 64  # Into how many forward passes an update is divided, to save memory.
+    curve_games: Annotated[int, Field(ge=2, multiple_of=2)] = 200
+    int8: bool = False
+
+
+class ValueDataSettings(Settings):
+    games: Annotated[int, Field(ge=200)] = 30_000_000
+    positions_per_game: Count = 1
+    policy: Literal["rl", "sl"] = "rl"  # That plays the games out.
+    shard_games: Count = 10_000
+    int8: bool = False
+
+
+class LinearSettings(Settings):
+    sgf: tuple[Path, ...] = ()  # Other games than the networks', as the paper used Tygem's.
+    positions: Count = 8_000_000  # Drawn with replacement.
+    learning_rate: Rate = 0.05  # Falls to zero in a straight line.
+    min_count: Count = 3  # How often a pattern must be seen to get a weight.
+    squares: Count = 69_338
+    responses: Count = 32_207
+    diamonds: Count = 32_207
+    without: tuple[Feature, ...] = ()
+    curve_points: Count = 10
+    curve_positions: Count = 5000

@@ -1,0 +1,70 @@
+"""The value network v_θ: Δθ ∝ ∂v_θ(s) / ∂θ · (z - v_θ(s)) on self-play positions (equation 3)."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from alphago.errors import InputError
+from alphago.features.planes import input_planes
+from alphago.go.symmetry import SYMMETRIES
+from alphago.models.network import Network
+from alphago.models.runtime import evaluator
+from alphago.records.store import Games, Positions
+from alphago.training.architecture import value_from_policy, value_network
+from alphago.training.learner import NetworkLearner, seed_weights
+from alphago.training.loop import Curve, Job, train
+from alphago.training.measures import value_error
+from alphago.training.settings import ValueSettings
+from alphago.training.value_data import load_examples
+
+
+def train_value_network(
+    job: Job, shards: Sequence[Path], policy: Network | None, settings: ValueSettings
+) -> tuple[Network, Curve]:
+    """Starts from the layers of `policy`, if there is one."""
+    first = Games.load(shards[0])
+    at_once = max(settings.games_in_memory // len(first), 1)
+
+    @functools.lru_cache(1)
+    def window(number: int) -> Positions:
+        """Data that does not fit in memory is visited a random handful of shards at a time."""
+        chosen = sorted(job.rng(0, number).permutation(len(shards))[:at_once])
+        return load_examples([shards[shard] for shard in chosen], "train")
+
+    steps_in_window = (
+        max(len(window(0)) // settings.batch, 1) if at_once < len(shards) else settings.steps
+    )
+    samples = {
+        "train": window(0).sample(settings.curve_positions, job.rng()),
+        "validation": load_examples(shards[:at_once], "validation").sample(
+            settings.curve_positions, job.rng()
+        ),
+    }
+    if not len(samples["validation"]):
+        raise InputError("value_data.games: too few to hold any out for validation")
+    seed_weights(job.seed)
+    if policy:
+        model = value_from_policy(policy, settings.units)
+    else:
+        shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
+        model = value_network(first.size, *shape)
+    learner = NetworkLearner(model, settings)
+
+    def take_step(step: int) -> None:
+        rng, examples = job.rng(step), window(step // steps_in_window)
+        batch = examples[rng.integers(len(examples), size=settings.batch)]
+        planes = input_planes(batch.boards(), rng.integers(SYMMETRIES, size=len(batch)))
+        learner.step(step, planes, batch.outcomes[:, None])
+
+    def measure(curve: Curve) -> dict[str, float]:
+        network = learner.network(samples["train"])
+        run = evaluator(network)
+        errors = {
+            name: value_error(run, part, job.threads)["value"] for name, part in samples.items()
+        }
+        if not settings.keep_best or all(errors["validation"] < at["validation"] for at in curve):
+            network.save(job.folder / "chosen.h5")
+        return errors
+
+    curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
+    return Network.load(job.folder / "chosen.h5"), curve
