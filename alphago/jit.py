@@ -93,12 +93,8 @@ event.register("numba:compile", _CompileNotice())
 
 
 def new_record(dtype: np.dtype[Any]) -> Any:
-    """A zeroed record whose fields are attributes, in Python as in kernels."""
-    return new_records(1, dtype)[0]
-
-
-def new_records(count: int, dtype: np.dtype[Any]) -> Array:
-    return np.zeros(count, np.dtype((np.record, dtype)))
+    """A zeroed record. Its fields are `record.field` in kernels and `record["field"]` in Python."""
+    return np.zeros(1, dtype)[0]
 
 
 def _copy_record(typing: Any, target: Any, source: Any) -> Any:

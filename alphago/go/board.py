@@ -46,7 +46,6 @@ BOARD = np.dtype(
     ],
     align=True,
 )
-# NumPy's records have a `size` of their own, so in Python write board["size"].
 
 LONG_AGO = -100
 LEGAL, OCCUPIED, SUICIDE, KO = range(4)
@@ -254,6 +253,14 @@ def replay(board: Board, size: int, moves: Array, setup: int) -> tuple[int, int]
             return done, why
         play(board, abs(moves[done]))
     return len(moves), LEGAL
+
+
+@kernel
+def mark_sensible(board: Board, seen: Array, marks: Array) -> None:
+    """Mark the points that are sensible, and repeat no position in `seen`."""
+    for index in range(board.size**2):
+        point = POINT_OF[board.size, index]
+        marks[point] = is_sensible(board, point) and not repeats(board, point, seen)
 
 
 @kernel

@@ -11,7 +11,7 @@ from alphago.go.board import (
     LEGAL,
     fault,
     give_turn,
-    is_sensible,
+    mark_sensible,
     new_board,
     play,
     repeats,
@@ -21,9 +21,9 @@ from alphago.go.coords import (
     BLACK,
     COLUMN_LETTERS,
     EMPTY,
+    GRID,
     PASS,
     WHITE,
-    board_points,
     colour_of,
     point_at,
 )
@@ -104,12 +104,9 @@ class Game:
 
     def sensible_points(self) -> list[int]:
         """Where a player may move: legal, not an own eye, and no repetition."""
-        seen = np.array(self._hashes)
-        return [
-            point
-            for point in board_points(self.size)
-            if is_sensible(self.board, point) and not repeats(self.board, point, seen)
-        ]
+        marks = np.zeros(GRID, bool)
+        mark_sensible(self.board, np.array(self._hashes), marks)
+        return np.flatnonzero(marks).tolist()
 
     def stones(self, colour: int) -> list[int]:
         return np.flatnonzero(self.board["colour"] == colour).tolist()

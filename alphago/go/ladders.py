@@ -8,7 +8,7 @@ import numpy as np
 from alphago.go.board import BOARD, Board, is_legal, liberties_at, play
 from alphago.go.coords import NOWHERE
 from alphago.go.tactics import defences, two_liberties
-from alphago.jit import Array, copy_record, kernel, new_records
+from alphago.jit import Array, copy_record, kernel
 
 NODE_BUDGET = 500  # A ladder across the whole board takes some 150.
 MAX_DEFENCES = 16
@@ -21,7 +21,7 @@ _OPEN, _CAUGHT, _ESCAPED = range(3)
 
 def new_ladder_stack() -> Array:
     """Working memory for one thread. Only the plies that are reached are ever touched."""
-    return new_records(NODE_BUDGET + 1, _PLY)
+    return np.zeros(NODE_BUDGET + 1, _PLY)
 
 
 @kernel

@@ -54,7 +54,7 @@ class Clock:
             return (0.75 * safe if settings.extended_search else safe), safe
         overtime = _less_lag(self.period / (self.stones or 1), lag)
         moves = max(0.4 * len(game.stones(EMPTY)), 20)  # Still to play, with the cleaning up.
-        share = _less_lag(self.left / moves, 0 if overtime else lag)
+        share = _less_lag(self.left / moves, 0 if overtime else 2 * lag)
         if settings.time_shaping:
             stage = len(game.moves) / game.size**2
             share *= 0.7 + math.exp(-(((stage - 0.3) / 0.2) ** 2))

@@ -42,20 +42,25 @@ class Ending:
         dead = frozenset(np.flatnonzero(doomed[chains] & (chains > 0)).tolist())
         return cls(game, owners, dead, area(game.board, dead))
 
+    def _open_points(self) -> list[int]:
+        """Neutral points that can be played without self-atari, so not those of a seki."""
+        neutral = (point for point in self.game.sensible_points() if self.area[point] == EMPTY)
+        return [point for point in neutral if not is_self_atari(self.game.board, point)]
+
+    def _doubtful(self) -> Array:
+        return (self.area != EMPTY) & (self.area * self.ownership < _SURE)
+
     def is_won(self) -> bool:
-        """Does the player to move win, even if every doubtful point goes to the opponent?"""
+        """Does the player to move win, even if every open or doubtful point is the opponent's?"""
         colour = self.game.to_move
-        mine = (self.area == colour) & (colour * self.ownership >= _SURE)
-        doubtful = (self.area == colour) & ~mine
-        theirs = (self.area == -colour) | doubtful | (colour * self.ownership <= -_SURE)
-        return bool(mine.sum() - theirs.sum() - colour * self.game.komi > 0)
+        worst = np.where(self._doubtful(), -colour, self.area)
+        worst[self._open_points()] = -colour
+        worst[colour * self.ownership <= -_SURE] = -colour
+        return bool(colour * (worst.sum() - self.game.komi) > 0)
 
     def is_settled(self) -> bool:
-        """Is there nothing left to play for: no doubtful point and no free neutral one?"""
-        if ((self.area != EMPTY) & (self.area * self.ownership < _SURE)).any():
-            return False
-        neutral = (p for p in self.game.sensible_points() if self.area[p] == EMPTY)
-        return all(is_self_atari(self.game.board, point) for point in neutral)
+        """Is there nothing left to play for?"""
+        return not self._doubtful().any() and not self._open_points()
 
     def dead_of(self, colour: int) -> list[int]:
         return [stone for stone in self.dead if self.game.board["colour"][stone] == colour]

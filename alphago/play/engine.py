@@ -17,6 +17,7 @@ from alphago.search.worker import Knowledge
 
 _GLANCE = 24  # Rollouts that are enough to see that a game is not over.
 _ROLLOUTS_A_SECOND = 1000  # What a slow machine can be trusted to do on 19x19.
+_CLEAR_GAIN = 0.5  # In Q: what it takes to overrule the count of an ending.
 _EVIDENCE_TO_RESIGN = 30  # Simulations.
 
 
@@ -124,14 +125,14 @@ class Engine:
         best = moves[0]
         if self._is_hopeless(game, moves):
             return RESIGN
-        if ending and not cleanup and ending.is_settled() and best.q <= 0 and best.visits:
+        if ending and not cleanup and ending.is_settled() and best.q < _CLEAR_GAIN:
             return PASS
         if best.point != PASS:
             return best.point
         # The search sees a pass through rollouts, which go on to finish the game. It may not.
         sound = sound_points(game)
         stone = next((move for move in moves if move.point in sound), None)
-        harmful = stone and stone.visits and stone.q < best.q - 0.5
+        harmful = stone and stone.visits and stone.q < best.q - _CLEAR_GAIN
         return stone.point if stone and not harmful else PASS
 
     def _is_hopeless(self, game: Game, moves: list[RootMove]) -> bool:

@@ -7,7 +7,6 @@ import numpy as np
 from alphago.go.board import BOARD
 from alphago.go.coords import PASS, POINT_OF
 from alphago.go.game import Game
-from alphago.jit import new_records
 from alphago.models.policies import Policy
 from alphago.play.clock import Clock
 
@@ -39,7 +38,7 @@ class PolicyPlayer:
         self._rng = np.random.default_rng(seed)
 
     def move(self, game: Game, clock: Clock | None = None, cleanup: bool = False) -> int:
-        boards = new_records(1, BOARD)
+        boards = np.zeros(1, BOARD)
         boards[0] = game.board
         logits = self._policy(boards)[0]
         scores = logits + self._temperature * self._rng.gumbel(size=len(logits))

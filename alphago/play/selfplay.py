@@ -8,7 +8,7 @@ from alphago.go.board import BOARD, clear, play, repeats
 from alphago.go.coords import BLACK, PASS, POINT_OF, WHITE
 from alphago.go.game import move_limit
 from alphago.go.scoring import score
-from alphago.jit import Array, kernel, new_records
+from alphago.jit import Array, kernel
 from alphago.models.policies import Policy
 from alphago.records.store import Games
 
@@ -21,7 +21,7 @@ def play_games(
     A player passes only when it has no move, so games are scored as they stand.
     """
     count, limit = len(schedule), move_limit(size)
-    boards = new_records(count, BOARD)
+    boards = np.zeros(count, BOARD)
     for board in boards:
         clear(board, size)
     moves, seen = np.zeros((count, limit), np.int16), np.zeros((count, limit + 1), np.int64)

@@ -12,7 +12,7 @@ from alphago.files import read_hdf5, write_hdf5
 from alphago.go.board import BOARD, give_turn, replay
 from alphago.go.coords import BLACK, INDEX_OF, MAX_SIZE, MIN_SIZE, PASS, WHITE
 from alphago.go.symmetry import canonical_hash
-from alphago.jit import Array, kernel, new_records
+from alphago.jit import Array, kernel
 
 UNKNOWN = -128  # As a winner.
 GAME = np.dtype(
@@ -159,7 +159,7 @@ class Positions:
         return np.where(winner == UNKNOWN, np.nan, winner * self.to_move).astype(np.float32)
 
     def boards(self) -> Array:
-        boards, numbers = new_records(len(self), BOARD), self.game_numbers
+        boards, numbers = np.zeros(len(self), BOARD), self.game_numbers
         setups = self.games.table["setup"][numbers]
         _replay_all(
             boards, self.games.size, self.games.moves, self.starts[numbers], setups, self.offsets

@@ -9,7 +9,7 @@ import numpy as np
 
 from alphago.features.planes import Workspace, encode
 from alphago.go.board import BOARD
-from alphago.jit import Array, atomic_load, compare_and_swap, inline, kernel, new_records
+from alphago.jit import Array, atomic_load, compare_and_swap, inline, kernel
 from alphago.search.tree import MAX_DEPTH
 
 FREE, WRITING, WAITING, TAKEN = range(4)
@@ -35,7 +35,7 @@ class Queues(NamedTuple):
 
 
 def new_queues(capacity: int) -> Queues:
-    return Queues(new_records(capacity, REQUEST), new_records(capacity, REQUEST))
+    return Queues(np.zeros(capacity, REQUEST), np.zeros(capacity, REQUEST))
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alphago.go.board import BOARD
-from alphago.jit import Array, atomic_add, inline, kernel, new_record, new_records
+from alphago.jit import Array, atomic_add, inline, kernel, new_record
 
 LEAF, EXPANDING = 0, -1  # `child`, until there is one.
 UNASKED, QUEUED, ANSWERED = range(3)  # How far a network's evaluation has come.
@@ -83,7 +83,7 @@ def new_tree(size: int, megabytes: int) -> Tree:
     state = new_record(STATE)
     state["width"] = width
     order = np.arange(1, capacity, dtype=np.int32)
-    return Tree(state, new_records(capacity, NODE), new_records(capacity * width, EDGE), order)
+    return Tree(state, np.zeros(capacity, NODE), np.zeros(capacity * width, EDGE), order)
 
 
 def root_edges(tree: Tree) -> Array:

@@ -31,7 +31,8 @@ def run_pipeline(
     with locked(plan.folder):
         due = [stage for stage in wanted if not stage.is_done()]
         for step in due:
-            say(f"{step.name}: starting")
+            if step.needs:  # Reading the games may yet find them to be bad input.
+                say(f"{step.name}: starting")
             step.run(
                 pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.as_dict()
             )
