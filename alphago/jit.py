@@ -1,6 +1,7 @@
 """The `kernel` decorator, and the few machine instructions that Numba lacks.
 
 Kernels run without the GIL and allocate nothing: callers pass in every array and record.
+A negative index does not count from the end in a kernel.
 """
 
 import functools
@@ -14,8 +15,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils, event, types
+from numba.core import cgutils, event, ir, types
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NopythonTypeInference
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -35,9 +39,44 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(FunctionPass):
+    """Drop the test for a negative index from every array access: a fifth of a rollout's time."""
+
+    _name = "alphago_unsigned_indices"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            indexing = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
+            if not (indexing and isinstance(signature.args[0], types.Array)):
+                continue
+            array, index, *value = signature.args
+            if isinstance(index, types.Integer):
+                index = types.uintp
+            elif isinstance(index, types.BaseTuple):
+                index = types.Tuple(
+                    [types.uintp if isinstance(i, types.Integer) else i for i in index]
+                )
+            del state.calltypes[node]
+            state.calltypes[node] = signature.replace(args=(array, index, *value))
+        return True
+
+
+class _Compiler(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_UnsignedIndices, NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+
 def _compile(function: Function, **options: bool) -> Function:
     fixed = {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-    compiled = _Kernel(function, targetoptions={"error_model": "numpy", **fixed, **options})
+    targetoptions = {"error_model": "numpy", **fixed, **options}
+    compiled = _Kernel(function, targetoptions=targetoptions, pipeline_class=_Compiler)
     if function.__module__.startswith("alphago."):
         users_choice = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(_cache_folder(function.__module__))

@@ -28,16 +28,17 @@ def progress(label: str, total: float | None, done: float = 0) -> Iterator[Advan
             task = bar.add_task(escape(label), total=total, completed=int(done))
             yield lambda amount: bar.advance(task, amount)
         return
-    started, resumed_at = time.monotonic(), done
-    due = started + LOG_SECONDS / 4
+    started = due = timed_from = 0.0
 
     def advance(amount: float) -> None:
-        nonlocal done, due
+        nonlocal done, due, started, timed_from
         done += amount
         now = time.monotonic()
-        if now >= due and total and resumed_at < done < total:
+        if not started:  # The first piece of work includes warming up, so it is not timed.
+            started, due, timed_from = now, now + LOG_SECONDS / 4, done
+        if now >= due and total and timed_from < done < total:
             due = now + LOG_SECONDS
-            left = (total - done) * (now - started) / (done - resumed_at)
+            left = (total - done) * (now - started) / (done - timed_from)
             say(f"{label}: {done / total:.0%}, {timedelta(seconds=round(left))} left")
 
     yield advance

@@ -57,6 +57,9 @@ def _enclosed_region(board: Board, start: int, region: Array) -> int:
     """List the points around `start` that the opponent's stones enclose; 0 if they are many."""
     region[0], count, done = start, 1, 0
     while done < count:
+        chain = board.chain[region[done]]
+        if chain != NOWHERE and board.stones[chain] + board.liberties[chain] > LARGEST_NAKADE:
+            return 0
         for side in SIDES:
             colour = board.colour[region[done] + side]
             if colour == EMPTY or colour == board.to_move:

@@ -331,17 +331,32 @@ def _known_reply(rollout: Rollout, policy: RolloutPolicy) -> int:
     return point if playable and uniform(rollout) < REPLY_PROBABILITY else NOWHERE
 
 
+def _could_be_self_atari() -> Array:
+    """For Black, by the codes of the four sides: no capture, and no two liberties in sight."""
+    codes = np.arange(1 << 4 * BITS)[:, None] >> BITS * np.arange(4) & 7
+    return ((codes == 0).sum(axis=1) < 2) & ~np.isin(codes, (3, 5)).any(axis=1)
+
+
+_RISKY = _could_be_self_atari()
+
+
+@inline
+def _throws_away_stones(rollout: Rollout, point: int) -> bool:
+    sides = seen_by(rollout.board.to_move, rollout.patterns.square[point]) & len(_RISKY) - 1
+    return _RISKY[sides] and throws_away_stones(rollout.board, point, rollout.scratch)
+
+
 @inline
 def choose(rollout: Rollout, policy: RolloutPolicy) -> int:
     point = _known_reply(rollout, policy)
-    if point != NOWHERE and not throws_away_stones(rollout.board, point, rollout.scratch):
+    if point != NOWHERE and not _throws_away_stones(rollout, point):
         return point
     weigh_responses(rollout, policy)
     while True:
         point = _draw(rollout)
         if point == PASS or not policy.keep_seki:
             return point
-        if not throws_away_stones(rollout.board, point, rollout.scratch):
+        if not _throws_away_stones(rollout, point):
             return point
         _drop_response(rollout, point)
         _set_weight(rollout, point, _side(rollout), 0)  # Until its square changes.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphago.features.shapes import LARGEST_NAKADE, throws_away_stones
-from alphago.go.coords import BLACK, EDGE, EMPTY, GRID, SIDES, WHITE
+from alphago.go.coords import BLACK, EDGE, EMPTY, GRID, PASS, SIDES, WHITE
 from alphago.go.game import Game
 from alphago.go.scoring import area
 from alphago.go.tactics import is_self_atari
@@ -35,8 +35,14 @@ class Ending:
     area: Array  # With the dead stones taken off.
 
     @classmethod
-    def of(cls, game: Game, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> "Ending":
-        owners, chains = ownership(game, policy, rollouts), game.board["chain"]
+    def of(
+        cls, game: Game, policy: RolloutPolicy, rollouts: int = ROLLOUTS, after_pass: bool = False
+    ) -> "Ending":
+        """With `after_pass` the opponent starts the rollouts."""
+        start = game.turned_to(game.to_move)
+        if after_pass:
+            start.play(PASS)
+        owners, chains = ownership(start, policy, rollouts), game.board["chain"]
         life = np.bincount(chains, owners * game.board["colour"], GRID)
         doomed = life < -_DEAD * np.bincount(chains, minlength=GRID)
         dead = frozenset(np.flatnonzero(doomed[chains] & (chains > 0)).tolist())

@@ -1,5 +1,6 @@
 """The match engine: the search, with its use of time, pondering, passing and resignation."""
 
+import math
 import time
 from collections.abc import Callable, Collection
 
@@ -17,7 +18,7 @@ from alphago.search.worker import Knowledge
 
 _GLANCE = 24  # Rollouts that are enough to see that a game is not over.
 _ROLLOUTS_A_SECOND = 1000  # What a slow machine can be trusted to do on 19x19.
-_CLEAR_GAIN = 0.5  # In Q: what it takes to overrule the count of an ending.
+_NOISE, _CLEAR_GAIN = 0.1, 0.5  # Differences in Q.
 _EVIDENCE_TO_RESIGN = 30  # Simulations.
 
 
@@ -60,15 +61,32 @@ class Engine:
         )
         ending = self._ending(game, cleanup, rollouts)
         captures = ending.captures() if ending and cleanup else []
-        if ending and not captures and self._passing_wins(ending, cleanup):
+        may_end = ending and not captures and (not cleanup or _leads_as_it_stands(game))
+        if ending and may_end and game.board["passes"] and ending.is_won():
             self.look_at(game)
             return PASS
+
+        def think(only: list[int] | None, until: float = 1, share: float = 1) -> list[RootMove]:
+            """Until that part of the usual time has gone; or with that share of the simulations."""
+            simulations = self.settings.simulations and math.ceil(share * self.settings.simulations)
+            deadlines = (
+                started + until * usual,
+                started + (longest if share == 1 else until * usual),
+            )
+            return self._think(game, only, simulations, *deadlines, watch)
+
         if ending and captures and ending.is_won():
-            best = self._think(game, captures, started + usual / 2, started + usual / 2, watch)[0]
-            if best.q >= 0:
-                return best.point
-        moves = self._think(game, None, started + usual, started + longest, watch)
-        return self._choose(game, moves, ending, cleanup)
+            capture = think(captures, 0.5, 0.5)[0]
+            return capture.point if capture.q >= 0 else self._choose(game, think(None, 1, 0.5))
+        if ending and may_end and ending.is_settled():
+            # Rollouts overlook tactics, so search what the opponent could do with a free move.
+            passing = think([PASS], 0.5, 0.5)[0]
+            moves = think(None, 1, 0.5)
+            point = self._choose(game, moves)
+            return (
+                PASS if point != RESIGN and passing.q >= _best_valued(moves).q - _NOISE else point
+            )
+        return self._choose(game, think(None))
 
     def _allowance(self, game: Game, clock: Clock | None) -> tuple[float, float]:
         """`seconds` is a strict limit; a clock lowers it, or stands in for it."""
@@ -84,21 +102,15 @@ class Engine:
         if not (cleanup or game.board["passes"]):
             if len(game.moves) + len(game.setup) < game.size**2 / 3:
                 return None
-            if not Ending.of(game, policy, _GLANCE).is_settled():
+            if not Ending.of(game, policy, _GLANCE, after_pass=True).is_settled():
                 return None
-        return Ending.of(game, policy, rollouts)
-
-    @staticmethod
-    def _passing_wins(ending: Ending, cleanup: bool) -> bool:
-        game = ending.game
-        if cleanup and score(game.board, game.komi) * game.to_move <= 0:
-            return False
-        return ending.is_won() and (game.board["passes"] > 0 or ending.is_settled())
+        return Ending.of(game, policy, rollouts, after_pass=True)
 
     def _think(
         self,
         game: Game,
         only: list[int] | None,
+        simulations: int | None,
         deadline: float,
         last_deadline: float,
         watch: Callable[[], None] | None,
@@ -106,7 +118,7 @@ class Engine:
         self.look_at(game, only)
         if self.settings.variant == "p":
             return self.search.moves()
-        self.search.run(self.settings.simulations, deadline - time.monotonic(), watch)
+        self.search.run(simulations, deadline - time.monotonic(), watch)
         moves = self.search.moves()
         extend = self.settings.extended_search and not self.settings.simulations
         while (
@@ -118,15 +130,11 @@ class Engine:
             moves = self.search.moves()
         return moves
 
-    def _choose(
-        self, game: Game, moves: list[RootMove], ending: Ending | None, cleanup: bool
-    ) -> int:
-        """The most visited move, unless that is to pass too soon or to play on for nothing."""
+    def _choose(self, game: Game, moves: list[RootMove]) -> int:
+        """The most visited move, unless that is to pass too soon."""
         best = moves[0]
         if self._is_hopeless(game, moves):
             return RESIGN
-        if ending and not cleanup and ending.is_settled() and best.q < _CLEAR_GAIN:
-            return PASS
         if best.point != PASS:
             return best.point
         # The search sees a pass through rollouts, which go on to finish the game. It may not.
@@ -164,6 +172,10 @@ class Engine:
 
     def close(self) -> None:
         self.search.stop()
+
+
+def _leads_as_it_stands(game: Game) -> bool:
+    return score(game.board, game.komi) * game.to_move > 0
 
 
 def _best_valued(moves: list[RootMove]) -> RootMove:

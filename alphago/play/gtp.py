@@ -259,7 +259,8 @@ class Commands:
         side, left, units = _colour(colour), max(_number(seconds, -1e9), 0), _integer(count)
         if left or units or side in self._clocks:  # Some clients send "0 0" for no limit.
             clock = self._clocks.setdefault(side, Clock(left))
-            clock.left, clock.count = left, units
+            in_main_time = 0 < clock.period < left  # Some clients count the periods even then.
+            clock.left, clock.count = left, 0 if in_main_time else units
             clock.spend(0, moved=False)
 
     def final_score(self) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alphago.features.linear import CANDIDATES, Lookup
+from alphago.features.shapes import throws_away_stones
 from alphago.go.board import BOARD, Board, play
 from alphago.go.coords import INDEX_OF, PASS
 from alphago.jit import (
@@ -121,6 +122,8 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> 
         edge.W_v, edge.child, edge.value_state = 0.0, LEAF, UNASKED
         edge.point = moves.point[i] if i < moves.count else PASS
         edge.P = moves.probability[i] * (1 - pass_prior) if i < moves.count else pass_prior
+        if tree.state.keep_seki and i < moves.count:
+            edge.barred = throws_away_stones(walker.board, edge.point, moves.saves)
         if highest < edge.P:
             node.favourite, highest = edge.point, edge.P
     return number

@@ -71,6 +71,7 @@ class Search:
             state[name] = getattr(settings, name)
         from_parent = settings.first_play == "parent"
         state["first_play_reduction"] = settings.first_play_reduction if from_parent else -1
+        state["keep_seki"] = settings.keep_seki
         state["network_priors"] = knowledge.policy is not None
         state["symmetries"] = SYMMETRIES if settings.random_symmetry else 1
 

@@ -26,7 +26,7 @@ EDGE = np.dtype(
         ("child", "i4"),
         ("point", "i2"),
         ("value_state", "i1"),  # Of v_θ for the position after the move.
-        ("barred", "i1"),  # At the root only: superko, or the caller's choice.
+        ("barred", "i1"),  # By `keep_seki`; at the root instead by superko, or by the caller.
     ],
     align=True,
 )
@@ -56,6 +56,7 @@ STATE = np.dtype(
         ("first_play_reduction", "f8"),  # Negative: an untried move has Q = 0.
         ("network_priors", "i8"),
         ("symmetries", "i8"),
+        ("keep_seki", "i8"),
         ("budget", "i8"),
         ("stop", "i8"),
         # Counters. The padding keeps their writes off the cache lines that hold the settings.

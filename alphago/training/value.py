@@ -49,6 +49,7 @@ def train_value_network(
         shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
         model = value_network(first.size, *shape)
     learner = NetworkLearner(model, settings)
+    chosen_file = job.folder / "chosen.checkpoint.h5"
 
     def take_step(step: int) -> None:
         rng, examples = job.rng(step), window(step // steps_in_window)
@@ -63,8 +64,8 @@ def train_value_network(
             name: value_error(run, part, job.threads)["value"] for name, part in samples.items()
         }
         if not settings.keep_best or all(errors["validation"] < at["validation"] for at in curve):
-            network.save(job.folder / "chosen.h5")
+            network.save(chosen_file)
         return errors
 
     curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
-    return Network.load(job.folder / "chosen.h5"), curve
+    return Network.load(chosen_file), curve
