@@ -1,0 +1,154 @@
+"""One model's opinions of a position: the six views of Figure 5, and a few more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from alphago.errors import InputError
+from alphago.features.planes import PLANE_NAMES, input_planes
+from alphago.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
+from alphago.go.game import Game, boards_of
+from alphago.jit import Array
+from alphago.models.model import Model
+from alphago.models.policies import Policy, network_policy, softmax, values
+from alphago.play.endings import ownership
+from alphago.play.engine import Engine, search_settings
+from alphago.search.knowledge import knowledge_of
+from alphago.search.search import RootMove
+from alphago.views.board import Overlay
+
+ViewName = Literal[
+    "value",
+    "q_value",
+    "q_rollouts",
+    "sl",
+    "visits",
+    "variation",
+    "rl",
+    "rollout",
+    "ownership",
+    "plane",
+]
+#: Each view's title and meaning. The first six are panels a to f of Figure 5.
+VIEWS: dict[ViewName, tuple[str, str]] = {
+    "value": ("Value network", "v_θ of each successor, as {player}'s chance of winning"),
+    "q_value": ("Q from values", "The mean of v_θ below each move, as {player}'s chance"),
+    "q_rollouts": ("Q from rollouts", "The share of rollouts that {player} won after each move"),
+    "sl": ("SL policy", "p_σ: the probability of each move"),
+    "visits": ("Visits", "Each move's share of the simulations"),
+    "variation": ("Variation", "The most visited line"),
+    "rl": ("RL policy", "p_ρ: the probability of each move"),
+    "rollout": ("Rollout policy", "p_π: the probability of each move"),
+    "ownership": ("Ownership", "Whose each point is at the end of rollouts; larger is surer"),
+    "plane": ("Input planes", "Green points are 1, seen from {player}'s side"),
+}
+FIGURE_5 = tuple(VIEWS)[:6]
+FROM_SEARCH = ("q_value", "q_rollouts", "visits", "variation")
+
+_LEAST_SHOWN = 0.005  # What rounds to 1%.
+_LEAST_VISITS = 0.002  # As a share. The mean of fewer is mostly noise.
+_LONGEST_LINE = 30
+
+
+@dataclass(frozen=True)
+class View:
+    overlay: Overlay
+    caption: str
+
+
+def chance(value: float) -> float:
+    """An expected outcome, from -1 to 1, as a win rate."""
+    return min(max((value + 1) / 2, 0), 1)
+
+
+def line_text(line: list[int], size: int) -> str:
+    return " ".join(to_vertex(point, size) for point in line)
+
+
+def policy_heat(policy: Policy, game: Game) -> dict[int, float]:
+    heat = zip(board_points(game.size), softmax(policy(boards_of(game)))[0], strict=True)
+    return {point: float(share) for point, share in heat if share >= _LEAST_SHOWN}
+
+
+class Analyst:
+    def __init__(self, model: Model, changes: dict[str, Any], seed: int = 0) -> None:
+        """`changes` are search settings."""
+        self.model = model
+        self.settings = settings = search_settings(model, changes, "search")
+        if settings.variant == "p":
+            raise InputError("variant p does not search, so it has nothing to show")
+        # Both kinds of evaluation are loaded whatever λ is, since λ may be changed later.
+        knowledge = knowledge_of(model, settings.changed({"lambda": 0.5}, "search"))
+        self.engine = Engine(knowledge, settings, model.size, model.komi, seed)
+        self.search = self.engine.search
+
+    def think(
+        self,
+        game: Game,
+        simulations: int | None,
+        seconds: float | None = None,
+        mixing: float | None = None,
+        watch: Callable[[], None] | None = None,
+    ) -> None:
+        """Search a position, adding to whatever is known of it. `mixing` overrides λ."""
+        if mixing is None:
+            self.engine.look_at(game)
+        else:
+            self.search.set_position(game, mixing=mixing)
+        self.search.run(simulations, seconds, watch)
+
+    def black_rate(self, game: Game) -> float:
+        """Black's chance after the most visited move, in the position being searched."""
+        rate = chance(self.search.moves()[0].q)
+        return rate if game.to_move == BLACK else 1 - rate
+
+    def variation(self) -> list[int]:
+        return self.search.variation(self.search.moves()[0].point)[:_LONGEST_LINE]
+
+    def view(self, name: ViewName, game: Game, plane: int = 0) -> View:
+        """Those FROM_SEARCH show the search as it stands, which must be of this game."""
+        caption = VIEWS[name][1].format(player=COLOUR_NAME[game.to_move]) + "."
+        if name == "variation":
+            line = self.variation()
+            return View(Overlay(line=line), f"{caption[:-1]}: {line_text(line, game.size)}.")
+        if name == "ownership":
+            owners = ownership(game, self.search.knowledge.rollout)
+            sure = {int(p): float(owners[p]) for p in np.flatnonzero(np.abs(owners) > 0.1)}
+            return View(Overlay(owners=sure), caption)
+        if name == "plane":
+            ones = input_planes(boards_of(game))[0, :, :, plane].ravel() > 0
+            lit = np.array(board_points(game.size))[ones].tolist()
+            return View(Overlay(lit=lit), f"Plane {plane}, {PLANE_NAMES[plane]}. {caption}")
+        heat = self._from_search(name) if name in FROM_SEARCH else self._from_models(name, game)
+        return View(Overlay(heat=heat), caption if heat else f"{caption} None here, at this λ.")
+
+    def _from_search(self, name: ViewName) -> dict[int, float]:
+        moves = self.search.moves()
+        total = max(sum(move.visits for move in moves), 1)
+        moves = [m for m in moves if m.point != PASS and m.visits / total >= _LEAST_VISITS]
+        if name == "visits":
+            return {m.point: m.visits / total for m in moves if m.visits / total >= _LEAST_SHOWN}
+
+        def mean(move: RootMove) -> float | None:
+            return move.q_value if name == "q_value" else move.q_rollouts
+
+        return {move.point: chance(q) for move in moves if (q := mean(move)) is not None}
+
+    def _from_models(self, name: ViewName, game: Game) -> dict[int, float]:
+        if name == "value":
+            points = game.sensible_points()
+            return dict(zip(points, map(chance, self._successors(game, points)), strict=True))
+        policy: Policy = self.model.rollout
+        if name != "rollout":
+            policy = network_policy(self.model.evaluator("sl" if name == "sl" else "rl"))
+        return policy_heat(policy, game)
+
+    def _successors(self, game: Game, points: list[int]) -> Array:
+        """v_θ after each move, for the player who makes it."""
+        successors = [game.turned_to(game.to_move) for _ in points]
+        for successor, point in zip(successors, points, strict=True):
+            successor.play(point)
+        network = self.model.evaluator("value", self.settings.int8)
+        return -values(network, boards_of(*successors)).astype(float) if points else np.zeros(0)

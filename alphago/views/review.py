@@ -1,0 +1,149 @@
+"""A game review: the win rate after every move, the largest mistakes, and what was better."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from alphago.errors import InputError
+from alphago.files import write_bytes
+from alphago.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
+from alphago.models.model import Model
+from alphago.progress import progress
+from alphago.records.record import Record
+from alphago.records.sgf import read_game, write_game
+from alphago.views.analyst import Analyst, line_text
+from alphago.views.board import Overlay, board_svg, legend_svg
+from alphago.views.graph import graph_svg
+
+SIMULATIONS = 1000
+_LEAST_LOSS = 0.03  # Of win rate. Less is the search's own noise.
+_SHOWN_LINE = 10
+_KEPT_INFO = ("PB", "PW", "BR", "WR", "DT", "EV", "GN", "PC", "RE", "RU")
+
+
+@dataclass(frozen=True)
+class Mistake:
+    move: int  # Counted from 1.
+    player: str
+    played: int
+    before: float  # The player's win rate with the preferred line, and after the move played.
+    after: float
+    line: list[int]
+
+
+@dataclass(frozen=True)
+class Review:
+    record: Record
+    rates: list[float]  # Black's, after 0, 1, 2... moves.
+    mistakes: list[Mistake]  # The largest first.
+    effort: str
+
+
+def review_game(record: Record, analyst: Analyst, most_mistakes: int) -> Review:
+    """A move that the search also prefers is no mistake, whatever it finds out afterwards."""
+    seconds = analyst.settings.seconds
+    simulations = None if seconds else analyst.settings.simulations or SIMULATIONS
+    rates, lines = [], []
+    with progress("review", len(record.played) + 1) as advance:
+        for number in range(len(record.played) + 1):
+            game = record.game(number)
+            analyst.think(game, simulations, seconds)
+            rates.append(analyst.black_rate(game))
+            lines.append(analyst.variation()[:_SHOWN_LINE])
+            advance(1)
+    mistakes = []
+    for number, move in enumerate(record.played.tolist()):
+        colour, pair = colour_of(move), rates[number : number + 2]
+        before, after = (rate if colour == BLACK else 1 - rate for rate in pair)
+        if abs(move) != lines[number][0] and before - after >= _LEAST_LOSS:
+            player = COLOUR_NAME[colour]
+            mistakes.append(Mistake(number + 1, player, abs(move), before, after, lines[number]))
+    mistakes.sort(key=lambda mistake: mistake.after - mistake.before)
+    effort = f"{seconds:g} s" if seconds else f"{simulations:,} simulations"
+    return Review(record, rates, mistakes[:most_mistakes], effort)
+
+
+def _verdict(mistake: Mistake, size: int) -> str:
+    return (
+        f"{to_vertex(mistake.played, size)} takes {mistake.player}'s win rate from "
+        f"{mistake.before:.0%} to {mistake.after:.0%}. Preferred: {line_text(mistake.line, size)}."
+    )
+
+
+def as_html(review: Review) -> bytes:
+    record, diagrams = review.record, []
+    for mistake in sorted(review.mistakes, key=lambda mistake: mistake.move):
+        overlay = Overlay(line=mistake.line, played=mistake.played)
+        diagrams.append(
+            {
+                "mistake": mistake,
+                "board": board_svg(record.game(mistake.move - 1), overlay),
+                "legend": legend_svg(overlay),
+                "verdict": _verdict(mistake, record.size),
+                "comment": record.comments.get(mistake.move),
+            }
+        )
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
+    page = pages.get_template("review.html").render(
+        info=record.info,
+        game=record.game(),
+        effort=review.effort,
+        graph=graph_svg(review.rates, len(record.played), [m.move for m in review.mistakes]),
+        diagrams=diagrams,
+        end=board_svg(record.game()),
+    )
+    return page.encode(errors="replace")
+
+
+def as_sgf(review: Review) -> bytes:
+    """The record's own comments on its main line are kept, with ours below them."""
+    record = review.record
+    notes = {n: [f"Black's win rate: {rate:.0%}"] for n, rate in enumerate(review.rates)}
+    notes[0].append(f"Reviewed with {review.effort} a move.")
+    variations = {}
+    for mistake in review.mistakes:
+        notes[mistake.move].append(_verdict(mistake, record.size))
+        colour = colour_of(record.played[mistake.move - 1])
+        variations[mistake.move] = [colour * (-1) ** i * p for i, p in enumerate(mistake.line)]
+    comments = {
+        n: "\n".join(filter(None, [record.comments.get(n), *ours])) for n, ours in notes.items()
+    }
+    info = {name: record.info[name] for name in _KEPT_INFO if name in record.info}
+    return write_game(record.game(), info, comments, variations)
+
+
+def write_review(
+    path: Path, out: Path, model: str | Path | None, search: dict[str, Any], mistakes: int
+) -> dict[str, Any]:
+    writer = {".html": as_html, ".sgf": as_sgf}.get(out.suffix.lower())
+    if not writer or out.is_dir():
+        raise InputError(f"{out}: the review must go to a file that ends in .html or .sgf")
+    record = read_game(path)
+    if out.exists() and out.samefile(path):
+        raise InputError(f"{out}: is the game itself; give the review another name")
+    try:
+        ours = Model.for_size(record.size, model)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    out.parent.mkdir(parents=True, exist_ok=True)
+    review = review_game(record, Analyst(ours, search), mistakes)
+    write_bytes(out, writer(review))
+    return {
+        "out": str(out),
+        "black_win_rates": review.rates,
+        "mistakes": [
+            {
+                "move": mistake.move,
+                "player": mistake.player,
+                "played": to_vertex(mistake.played, record.size),
+                "before": mistake.before,
+                "after": mistake.after,
+                "preferred": line_text(mistake.line, record.size).split(),
+            }
+            for mistake in review.mistakes
+        ],
+    }

@@ -1,0 +1,132 @@
+"""The work that takes time: a reply, a live view, the score, the win-rate graph."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alphago.errors import InputError
+from alphago.go.coords import from_vertex, to_vertex
+from alphago.go.game import Game
+from alphago.go.scoring import area, result_text, score
+from alphago.models.model import Model
+from alphago.play.engine import Engine, search_settings
+from alphago.play.players import RESIGN
+from alphago.search.knowledge import knowledge_of
+from alphago.views.analyst import FROM_SEARCH, Analyst, View
+from alphago.views.board import Overlay, board_svg, legend_svg
+from alphago.views.graph import graph_svg
+from alphago.web.requests import FromTab, Look, Reply, Score
+from alphago.web.seats import Emit, Seat
+
+#: The strengths on offer. The page names one, so it cannot ask for a longer search.
+LEVELS: dict[str, dict[str, Any]] = {
+    "Policy, no search": {"variant": "p"},
+    "100 simulations": {"simulations": 100},
+    "1,000 simulations": {"simulations": 1000},
+    "2 seconds": {"seconds": 2},
+    "10 seconds": {"seconds": 10},
+}
+ANALYSIS_SECONDS = 60
+
+_SHARED = {"memory_mb": 256, "ponder": False}
+_FIRST_UPDATE, _UPDATE = 0.15, 0.4  # Seconds.
+_GRAPH_SIMULATIONS = 200
+
+
+def _analyst(seat: Seat, model: Model) -> Analyst:
+    return seat.kept(model, lambda: Analyst(model, {**_SHARED, "seconds": ANALYSIS_SECONDS}))
+
+
+def reply(request: Reply, model: Model, seat: Seat, emit: Emit) -> None:
+    if request.level not in LEVELS:
+        raise InputError("no such strength")
+
+    def new_engine() -> Engine:
+        settings = search_settings(model, {**_SHARED, **LEVELS[request.level]}, "strength")
+        seed = int(np.random.default_rng().integers(2**31))
+        return Engine(knowledge_of(model, settings), settings, model.size, model.komi, seed)
+
+    engine = seat.kept((model, request.level), new_engine)
+    point = engine.move(request.game.game(model.size), watch=lambda: emit(None))
+    emit({"vertex": "resign" if point == RESIGN else to_vertex(point, model.size)})
+
+
+def look(request: Look, model: Model, seat: Seat, emit: Emit) -> None:
+    analyst, game = _analyst(seat, model), request.game.game(model.size)
+
+    def picture(view: View) -> dict[str, Any]:
+        overlay = replace(view.overlay, played=request.game.upcoming(model.size))
+        board = board_svg(game, overlay)
+        return {"board": board, "legend": legend_svg(overlay), "caption": view.caption}
+
+    live = request.view in FROM_SEARCH
+    if not live:
+        emit(picture(analyst.view(request.view, game, request.plane)))
+    due = time.monotonic() + _FIRST_UPDATE
+
+    def update() -> None:
+        nonlocal due
+        emit(None)
+        if time.monotonic() >= due:
+            news = {
+                "simulations": sum(move.visits for move in analyst.search.moves()),
+                "black_rate": analyst.black_rate(game),
+                "mixing": float(analyst.search.tree.state["mixing"]),
+            }
+            emit(news | (picture(analyst.view(request.view, game)) if live else {}))
+            due = time.monotonic() + _UPDATE
+
+    analyst.think(game, None, ANALYSIS_SECONDS, request.mixing, update)
+
+
+def count(request: Score, model: Model, seat: Seat, emit: Emit) -> None:
+    game = request.game.game(model.size)
+    dead = _analyst(seat, model).engine.dead_stones(game)
+    for vertex in request.toggled:
+        dead ^= _chain_at(game, vertex)
+    owners = area(game.board, dead)
+    taken = np.flatnonzero((owners != 0) & (owners != game.board["colour"]))
+    overlay = Overlay(dead=dead, owners={int(point): 0.7 * owners[point] for point in taken})
+    black, white = (int((owners == colour).sum()) for colour in (1, -1))
+    emit(
+        {
+            "board": board_svg(game, overlay),
+            "result": result_text(score(game.board, game.komi, dead)),
+            "caption": f"Area: Black {black}, White {white} and {game.komi:g} komi. "
+            "Faded stones are dead; click a chain to change that.",
+        }
+    )
+
+
+def _chain_at(game: Game, vertex: str) -> frozenset[int]:
+    try:
+        chain = game.board["chain"][from_vertex(vertex, game.size)]
+    except ValueError as fault:
+        raise InputError(str(fault)) from None
+    return frozenset(np.flatnonzero(game.board["chain"] == chain).tolist() if chain else ())
+
+
+def graph(request: FromTab, model: Model, seat: Seat, emit: Emit) -> None:
+    """Only the positions that the previous graph did not have are searched."""
+    position = request.game
+
+    def afresh() -> tuple[Analyst, list[str], list[float]]:
+        return Analyst(model, {**_SHARED, "simulations": _GRAPH_SIMULATIONS}), [], []
+
+    analyst, moves, rates = seat.kept((model, position.komi, *position.setup), afresh)
+    same = 0
+    while same < min(len(moves), len(position.moves)) and moves[same] == position.moves[same]:
+        same += 1
+    moves[:], due = position.moves, 0.0
+    del rates[same + 1 :]
+    while len(rates) <= len(moves):
+        game = position.game(model.size, len(rates))
+        analyst.think(game, _GRAPH_SIMULATIONS, watch=lambda: emit(None))
+        rates.append(analyst.black_rate(game))
+        emit(None)
+        if time.monotonic() >= due:
+            emit({"graph": graph_svg(rates, len(moves))})
+            due = time.monotonic() + _UPDATE
+    emit({"graph": graph_svg(rates, len(moves)), "done": True})
