@@ -28,7 +28,9 @@ __all__ = [
     "ingest",
     "inspect",
     "match",
+    "review",
     "run",
+    "serve",
 ]
 
 _Path = str | Path
@@ -53,12 +55,16 @@ def run(
     until: str | None = None,
     stage: str | None = None,
     settings: _Settings = None,
+    minutes: float | None = None,
+    estimate: bool = False,
 ) -> dict[str, Any]:
     """Run a pipeline's stages that are not done yet. `settings` has keys such as "sl.steps"."""
     from alphago.stages.runner import run_pipeline
 
     changes = {**(settings or {}), **({"sgf": _paths(sgf)} if sgf else {})}
-    return run_pipeline(pipeline, Path(out) if out else None, changes, until, stage)
+    _check_range("minutes", minutes, 1, 1e7)
+    folder = Path(out) if out else None
+    return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate)
 
 
 def ingest(
@@ -130,12 +136,13 @@ def evaluate(
     positions: int | None = None,
     symmetries: int = 1,
     split: str = "all",
+    player: str | None = None,
 ) -> dict[str, Any]:
     """How well a model predicts the moves and outcomes of games, or of one split of them."""
     import numpy as np
 
     from alphago.models.model import Model
-    from alphago.records.ingest import read_games
+    from alphago.records.ingest import moves_of, read_games
     from alphago.records.store import SPLITS
     from alphago.settings import core_count
     from alphago.stages.evaluation import flattened, predictions
@@ -146,8 +153,12 @@ def evaluate(
     if not part and split != "all":
         raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
     ours = Model(model)
-    games = read_games(_paths(paths), ours.size)
-    every = (games.split(part) if part else games).positions()
+    if player:
+        every = moves_of(player, _paths(paths), ours.size)
+    else:
+        every = read_games(_paths(paths), ours.size).positions()
+    if part:
+        every = every[every.games.in_split(part)[every.game_numbers]]
     if not len(every):
         raise InputError(f"{_paths(paths)[0]}: no game falls in the {split} split")
     chosen = every.sample(positions or len(every), np.random.default_rng(0))
@@ -181,6 +192,36 @@ def gtp(model: _Path | None = None, *, search: _Settings = None, seed: int = 0) 
 
     _check_range("seed", seed, 0, 2**63)
     return GtpEngine(Commands(model, dict(search or {}), seed))
+
+
+def review(
+    game: _Path,
+    *,
+    out: _Path,
+    model: _Path | None = None,
+    mistakes: int = 6,
+    search: _Settings = None,
+) -> dict[str, Any]:
+    """Search every position of a game, and write what was found to an .html or .sgf file."""
+    from alphago.views.review import write_review
+
+    _check_range("mistakes", mistakes, 0, 1000)
+    return write_review(Path(game), Path(out), model, dict(search or {}), mistakes)
+
+
+def serve(models: _Paths = (), *, port: int = 8765, browser: bool = True) -> None:
+    """Serve the board on loopback until interrupted, with these models and the shipped ones."""
+    import webbrowser
+
+    from alphago.progress import say
+    from alphago.web.app import HOST, new_server
+
+    _check_range("port", port, 0, 65_535)
+    server = new_server([str(path) for path in _paths(models)], port)
+    say(f"Serving http://{HOST}:{server.port}/ until you press Ctrl-C")
+    if browser:
+        webbrowser.open(f"http://{HOST}:{server.port}/")
+    server.serve_forever()
 
 
 def bench(

@@ -22,6 +22,8 @@ VERSIONS = {
     "checkpoint": 1,
     "stage": 1,
     "metrics": 1,
+    "budget": 1,
+    "study": 1,
     "match": 1,
     "match game": 1,
 }

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import reprlib
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -32,7 +33,7 @@ class Settings(BaseModel):
         cause = cause[0].lower() + cause[1:]
         if isinstance(fault["input"], Mapping):
             return f"{key}: {cause}" if key else cause
-        return f"{key} = {fault['input']!r}: {cause}"
+        return f"{key} = {reprlib.repr(fault['input'])}: {cause}"
 
     @classmethod
     def _keys(cls) -> list[str]:

@@ -9,7 +9,14 @@ import typer
 from typer import Argument, Option
 
 from alphago import __version__, api
-from alphago.cli.output import show, show_collections, show_facts, show_match
+from alphago.cli.output import (
+    show,
+    show_collections,
+    show_estimate,
+    show_facts,
+    show_match,
+    show_review,
+)
 from alphago.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -56,15 +63,18 @@ def run(
     changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as sl.steps=500.")
     ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Scale every stage's length so that the run takes about this.")
+    ] = None,
+    estimate: Annotated[
+        bool, Option("--estimate", help="Only say how much time, disk and memory it would take.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run a pipeline, from games to a model and a report."""
-    show(
-        api.run(
-            pipeline, sgf=sgf or (), out=out, until=until, stage=stage, settings=_given(changes)
-        ),
-        as_json,
-    )
+    options = _given(sgf=sgf, out=out, until=until, stage=stage, minutes=minutes)
+    result = api.run(pipeline, settings=_given(changes), estimate=estimate, **options)
+    show(result, as_json, show_estimate if estimate else show_facts)
 
 
 @app.command()
@@ -115,13 +125,12 @@ def evaluate(
     positions: Annotated[int | None, Option(help="Sample this many.  [default: all]")] = None,
     symmetries: Annotated[int, Option(help="How many to average, 1 to 8.")] = 1,
     split: Annotated[str, Option(help="all, train, validation or test.")] = "all",
+    player: Annotated[str | None, Option(help="Only the moves of this player.")] = None,
     as_json: Json = False,
 ) -> None:
     """Measure how well a model predicts moves and outcomes."""
-    show(
-        api.evaluate(paths, model=model, positions=positions, symmetries=symmetries, split=split),
-        as_json,
-    )
+    options = _given(positions=positions, symmetries=symmetries, split=split, player=player)
+    show(api.evaluate(paths, model=model, **options), as_json)
 
 
 @app.command()
@@ -169,6 +178,7 @@ def match(
     periods: Annotated[int, Option(help="Periods of overtime.")] = 1,
     timeout: Annotated[float, Option(help="Seconds after which a silent program forfeits.")] = 120,
     parallel: Annotated[int | None, Option(help="Games at once.")] = None,
+    cluster: Annotated[str | None, Option(help="A Ray cluster to play them on.")] = None,
     anchor: Annotated[
         str | None, Option(help="The player whose Elo is fixed.  [default: the last]")
     ] = None,
@@ -185,11 +195,41 @@ def match(
         komi=komi, handicap=handicap, opening_moves=opening_moves, seed=seed, parallel=parallel
     )
     terms |= _given(main_time=main_time, byoyomi=byoyomi, periods=periods, timeout=timeout)
-    terms |= _given(anchor=anchor, anchor_elo=anchor_elo)
+    terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo)
     result = api.match(
         players, size=size, games=games, model=model, out=out, search=search, **terms
     )
     show(result, as_json, show_match)
+
+
+@app.command()
+def review(
+    game: GameFile,
+    out: Annotated[Path, Option(help="An .html or .sgf file.")] = Path("review.html"),
+    model: ModelName = None,
+    seconds: Seconds = None,
+    simulations: Simulations = None,
+    threads: Threads = None,
+    mistakes: Annotated[int, Option(help="How many to show.")] = 6,
+    changes: SearchChanges = None,
+    as_json: Json = False,
+) -> None:
+    """Review a game: win rates, the largest mistakes, and better lines."""
+    search = _given(changes, seconds=seconds, simulations=simulations, threads=threads)
+    result = api.review(game, out=out, model=model, mistakes=mistakes, search=search)
+    show(result, as_json, show_review)
+
+
+@app.command()
+def serve(
+    model: Annotated[
+        list[Path] | None, Option(help="A model folder, to offer beside the shipped ones.")
+    ] = None,
+    port: Annotated[int, Option(help="0 takes any free one.")] = 8765,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Play, and watch the search think, in a browser."""
+    api.serve(model or (), port=port, browser=browser)
 
 
 @app.command()
@@ -232,8 +272,12 @@ def download(
 
 
 def main() -> None:
+    run_app(app, "alphago")
+
+
+def run_app(commands: typer.Typer, name: str) -> None:
     try:
-        sys.exit(app(prog_name="alphago", standalone_mode=False))
+        sys.exit(commands(prog_name=name, standalone_mode=False))
     except InputError as error:
         complaint = str(error)
     except BrokenPipeError:

@@ -59,6 +59,28 @@ def show_match(result: Result) -> None:
     print(f"\n{result['games']} games, {result['repeated']} of them repeats, in {result['folder']}")
 
 
+def _duration(seconds: float) -> str:
+    units = (("years", 365 * 86_400), ("days", 86_400), ("hours", 3600), ("min", 60))
+    name, length = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
+    return f"{seconds / length:,.{int(seconds < 20 * length)}f} {name}"
+
+
+def show_estimate(result: Result) -> None:
+    print(f"{'stage':16}{'time':>12}{'disk':>14}")
+    for name, cost in [*result["stages"].items(), ("all", result)]:
+        print(f"{name:16}{_duration(cost['seconds']):>12}{cost['disk_mb']:>11,.0f} MB")
+    print(f"memory: about {result['memory_mb']:,.0f} MB")
+
+
+def show_review(result: Result) -> None:
+    for mistake in result["mistakes"]:
+        print(
+            "move {move}, {player} {played}: {before:.0%} to {after:.0%}".format(**mistake),
+            f"(preferred: {mistake['preferred'][0]})",
+        )
+    print(f"written to {result['out']}")
+
+
 def show_collections(result: Result) -> None:
     for name, entry in result.items():
         how = f"{len(entry['files'])} file(s)" if entry["files"] else "by hand"

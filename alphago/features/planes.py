@@ -32,6 +32,21 @@ POLICY_PLANES, PLANES = 48, 49
 BUCKETS = 8
 
 
+def _counted(feature: str, least: int) -> list[str]:
+    return [f"{feature} {least + n}{'+' * (n == BUCKETS - 1)}" for n in range(BUCKETS)]
+
+
+PLANE_NAMES = (
+    *("own stones", "opponent's stones", "empty", "ones"),
+    *_counted("turns since", 0),
+    *_counted("liberties", 1),
+    *_counted("capture size", 0),
+    *_counted("self-atari size", 1),
+    *_counted("liberties after move", 1),
+    *("ladder capture", "ladder escape", "sensibleness", "zeros", "Black to move"),
+)
+
+
 class Workspace(NamedTuple):
     """What one thread needs to compute planes."""
 

@@ -15,6 +15,7 @@ import numpy as np
 
 BLACK, WHITE, EMPTY, EDGE = 1, -1, 0, 2
 COLOUR_LETTER = {BLACK: "B", WHITE: "W"}
+COLOUR_NAME = {BLACK: "Black", WHITE: "White"}
 
 MIN_SIZE, MAX_SIZE = 5, 19
 MAX_AREA = MAX_SIZE * MAX_SIZE

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from alphago.go.board import (
+    BOARD,
     FAULT_NAMES,
     LEGAL,
     fault,
@@ -122,6 +123,14 @@ class Game:
             colours = self.board["colour"][point_at(row, 0) : point_at(row, self.size)]
             lines.append(f"{self.size - row:2} " + " ".join(symbols[c] for c in colours))
         return "\n".join(lines)
+
+
+def boards_of(*games: Game) -> Array:
+    """The games' positions, as the array that planes and policies take."""
+    boards = np.zeros(len(games), BOARD)
+    for i, game in enumerate(games):
+        boards[i] = game.board
+    return boards
 
 
 def most_fixed_handicap(size: int) -> int:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from alphago.features.planes import PLANES
+from alphago.models.backend import keras, layers, ops
 from alphago.models.network import Kind, Layer, Network
-from alphago.training.backend import keras, layers, ops
 
 
 class PointBias(layers.Layer):
@@ -17,6 +17,12 @@ class PointBias(layers.Layer):
 
     def call(self, logits: Any) -> Any:
         return logits + self.bias
+
+
+def _is_mirrored() -> bool:
+    import tensorflow as tf
+
+    return bool(tf.distribute.has_strategy())
 
 
 def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -> tuple[Any, Any]:
@@ -31,7 +37,12 @@ def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -
             name=f"trunk_{number}",
         )(flow)
         if batch_norm:
-            flow = layers.BatchNormalization(momentum=0.9, name=f"norm_{number}")(flow)
+            # Under a TensorFlow strategy, the statistics are those of all the devices' shares.
+            whole = keras.backend.backend() == "tensorflow" and _is_mirrored()
+            norm = layers.BatchNormalization(
+                momentum=0.9, synchronized=whole, name=f"norm_{number}"
+            )
+            flow = norm(flow)
         flow = layers.ReLU()(flow)
     return inputs, flow
 
@@ -42,7 +53,8 @@ def policy_network(
     """p_σ and p_ρ, as logits; the loss and the players take the softmax over the moves allowed."""
     inputs, flow = _trunk(size, planes, filters, depth - 1, batch_norm)
     flow = layers.Conv2D(1, 1, use_bias=False, name="head_0")(flow)
-    return keras.Model(inputs, PointBias(name="point_bias")(layers.Flatten()(flow)), name="policy")
+    logits = PointBias(name="point_bias", dtype="float32")(layers.Flatten()(flow))
+    return keras.Model(inputs, logits, name="policy")
 
 
 def value_network(
@@ -54,8 +66,8 @@ def value_network(
     flow = layers.Dense(units, activation="relu", name="head_1")(flow)
     # It starts near zero, where tanh still has a gradient.
     small = keras.initializers.RandomNormal(stddev=0.01 / units**0.5)
-    output = layers.Dense(1, activation="tanh", kernel_initializer=small, name="head_2")(flow)
-    return keras.Model(inputs, output, name="value")
+    tanh = layers.Dense(1, "tanh", kernel_initializer=small, dtype="float32", name="head_2")
+    return keras.Model(inputs, tanh(flow), name="value")
 
 
 def export(model: keras.Model) -> Network:
@@ -76,9 +88,12 @@ def export(model: keras.Model) -> Network:
     return Network(kind, model.input_shape[1], tuple(trunk), tuple(head))
 
 
-def policy_from(network: Network) -> keras.Model:
-    shape = network.architecture()
-    model = policy_network(network.size, shape["planes"], shape["filters"], shape["layers"])
+def model_from(network: Network) -> keras.Model:
+    size, (planes, filters, depth) = network.size, network.architecture().values()
+    if network.kind == "policy":
+        model = policy_network(size, planes, filters, depth)
+    else:
+        model = value_network(size, filters, depth - 1, len(network.head[1].bias))
     model.set_weights([array for layer in network.trunk + network.head for array in layer])
     return model
 

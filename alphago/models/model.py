@@ -11,6 +11,7 @@ from alphago.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.models.linear import LinearPolicy
 from alphago.models.network import Network
 from alphago.models.runtime import Evaluator, evaluator
+from alphago.parcel import Parcel
 from alphago.settings import bundled
 
 NetworkPart = Literal["sl", "rl", "value"]
@@ -52,7 +53,11 @@ class Model:
                 raise ValueError("impossible board size")
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self.folder / MANIFEST}: damaged, or not a model file") from None
-        self._evaluators: dict[tuple[str, bool], Evaluator] = {}
+        self._evaluators: dict[tuple[str, bool, bool], Evaluator] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On its way to a cluster's worker, a model takes its files along."""
+        return _unpacked, (Parcel(self.folder.resolve()),)
 
     @classmethod
     def for_size(cls, size: int, name: str | Path | None = None) -> "Model":
@@ -71,30 +76,36 @@ class Model:
 
     def digest(self) -> str:
         """Of the weights."""
-        files = [self._file(part) for part in PARTS if self.has(part)]
+        files = [self.file(part) for part in PARTS if self.has(part)]
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
-    def _file(self, part: str) -> Path:
+    def file(self, part: str) -> Path:
         if not self.has(part):
             raise InputError(f"{self.folder}: this model has no {PARTS[part]} ({part}.h5)")
         return self.folder / f"{part}.h5"
 
     def network(self, part: NetworkPart) -> Network:
-        network = Network.load(self._file(part))
+        network = Network.load(self.file(part))
         if network.size != self.size or (network.kind == "value") != (part == "value"):
             found = f"a {network.size}x{network.size} {network.kind} network"
-            raise InputError(f"{self._file(part)}: {found} is no {PARTS[part]} for this model")
+            raise InputError(f"{self.file(part)}: {found} is no {PARTS[part]} for this model")
         return network
 
-    def evaluator(self, part: NetworkPart, int8: bool = False) -> Evaluator:
-        if (part, int8) not in self._evaluators:
-            self._evaluators[part, int8] = evaluator(self.network(part), int8)
-        return self._evaluators[part, int8]
+    def evaluator(self, part: NetworkPart, int8: bool = False, gpu: bool = False) -> Evaluator:
+        if (part, int8, gpu) not in self._evaluators:
+            self._evaluators[part, int8, gpu] = evaluator(self.network(part), int8, gpu)
+        return self._evaluators[part, int8, gpu]
 
     @cached_property
     def rollout(self) -> LinearPolicy:
-        return LinearPolicy.load(self._file("rollout"))
+        return LinearPolicy.load(self.file("rollout"))
 
     @cached_property
     def tree(self) -> LinearPolicy:
-        return LinearPolicy.load(self._file("tree"))
+        return LinearPolicy.load(self.file("tree"))
+
+
+def _unpacked(parcel: Parcel) -> Model:
+    model = Model(parcel.path)
+    model.__dict__["parcel"] = parcel  # The files last as long as it does.
+    return model

@@ -7,7 +7,8 @@ import numpy as np
 from alphago.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.go.symmetry import index_images
 from alphago.jit import Array
-from alphago.models.runtime import Evaluator
+from alphago.models.network import Network
+from alphago.models.runtime import Evaluator, evaluator
 
 #: From boards to logits [board, index], which are -inf for the moves that it never plays.
 Policy = Callable[[Array], Array]
@@ -39,6 +40,10 @@ def network_policy(
             return np.log(mean) / temperature
 
     return policy
+
+
+def player_from(network: Network, int8: bool = False, gpu: bool = False) -> Policy:
+    return network_policy(evaluator(network, int8, gpu))
 
 
 def uniform_over_legal_moves(boards: Array) -> Array:

@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from alphago.features.planes import PLANES, ZEROS
 from alphago.jit import Array
+from alphago.models.accelerator import keras_evaluator
 from alphago.models.network import Layer, Network
 
 #: From uint8 planes [board, row, column, plane] to logits [board, index], or to values [board].
@@ -101,8 +102,10 @@ def _int8_trunk(graph: _Graph, network: Network, ranges: Array) -> str:
     )
 
 
-def evaluator(network: Network, int8: bool = False) -> Evaluator:
-    """A function that runs `network` on the calling thread. Many threads may share it."""
+def evaluator(network: Network, int8: bool = False, gpu: bool = False) -> Evaluator:
+    """A function that runs `network`, on the calling thread unless `gpu`. Threads may share it."""
+    if gpu:
+        return keras_evaluator(network)
     graph = _Graph()
     if int8 and network.ranges is not None:
         flow = _int8_trunk(graph, network, network.ranges)

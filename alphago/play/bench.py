@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,7 +29,9 @@ from alphago.play.players import Forfeit
 from alphago.play.selfplay import duel
 from alphago.progress import progress
 from alphago.records.store import Games
-from alphago.search.search import Search, knowledge_of
+from alphago.search.knowledge import knowledge_of
+from alphago.search.remote import Answer, Question, answer
+from alphago.search.search import Search
 from alphago.search.settings import SearchSettings
 
 ROUNDS = 5  # Every figure is taken once a round, so that all see the same machine.
@@ -92,7 +95,7 @@ class _Bench:
 
     def scaling(self) -> Figures:
         """The search with rollouts only, on one thread and on all."""
-        knowledge, rates = replace(self._knowledge, policy=None, value=None), []
+        knowledge, rates = replace(self._knowledge, policy=None, value=None, helpers=()), []
         for threads in (1, self._settings.thread_count):
             settings = self._settings.changed({"variant": "r", "threads": threads}, "bench")
             search = Search(knowledge, settings, self._model.size)
@@ -100,7 +103,39 @@ class _Bench:
             rates.append(search.simulations / wall)
         return {
             "rollout_search_per_second": rates[0],
-            "rollout_search_speedup": rates[1] / rates[0],
+            "rollout_search_speedup": rates[1] / max(rates[0], 1),
+        }
+
+    def master(self) -> Figures:
+        """The distributed search's ceiling: its workers answer at once, on the master's thread.
+
+        They give stored logits and random outcomes, so that the tree has a likely shape.
+        """
+        policy, size = self._knowledge.policy, self._model.size
+        logits = policy(input_planes(self._boards[:64])) if policy else np.zeros((64, 0))
+
+        def at_once(question: Question) -> Future[Answer]:
+            nodes, leaves, rollouts = (len(paths.steps) for paths in question[-3:])
+            future: Future[Answer] = Future()
+            future.set_result(
+                Answer(
+                    logits[self._rng.integers(len(logits), size=nodes)],
+                    self._rng.uniform(-0.3, 0.3, leaves).astype(np.float32),
+                    2 * self._rng.integers(2, size=rollouts) - 1,
+                )
+            )
+            return future
+
+        alone = ThreadPoolExecutor(1)
+        rates = []
+        for helper in (at_once, lambda question: alone.submit(answer, self._knowledge, question)):
+            search = Search(replace(self._knowledge, helpers=[helper]), self._settings, size)
+            wall, _ = self._run(search)
+            rates.append(search.simulations / wall)
+        alone.shutdown()
+        return {
+            "master_simulations_per_second": rates[0],
+            "workers_a_master_feeds": rates[0] / max(rates[1], 1),
         }
 
     def full_search(self, rollout_move_microseconds: float) -> Figures:
@@ -118,6 +153,8 @@ class _Bench:
         networks: dict[str, Any] = {name: counting(name) for name in counts}
         search = Search(replace(self._knowledge, **networks), self._settings, self._model.size)
         wall, processor = self._run(search)
+        if self._knowledge.helpers:
+            return {"simulations_per_second": search.simulations / wall}
         planes = input_planes(self._boards[: self._settings.batch])
         bare = {
             name: len(planes)
@@ -177,7 +214,7 @@ def run_bench(
                 figures["pachi_simulations_per_second"] = rate = _pachi_rate(pachi, model.size)
                 figures["rollouts_over_pachi"] = figures["rollouts_per_second"] / rate
             figures |= bench.full_search(figures["rollout_move_microseconds"])
-            rounds.append(figures | bench.planes() | bench.scaling())
+            rounds.append(figures | bench.planes() | bench.scaling() | bench.master())
             advance(1)
     samples = {
         name: [float(r[name]) for r in rounds[1:]] for name in rounds[0]

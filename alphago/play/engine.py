@@ -13,7 +13,7 @@ from alphago.play.clock import Clock
 from alphago.play.endings import ROLLOUTS, Ending, sound_points
 from alphago.play.players import RESIGN
 from alphago.search.search import RootMove, Search
-from alphago.search.settings import DEFAULT_SECONDS, SearchSettings
+from alphago.search.settings import DEFAULT_SECONDS, PLACEMENT, SearchSettings
 from alphago.search.worker import Knowledge
 
 _GLANCE = 24  # Rollouts that are enough to see that a game is not over.
@@ -24,7 +24,8 @@ _EVIDENCE_TO_RESIGN = 30  # Simulations.
 
 def search_settings(model: Model, changes: dict[str, object], source: object) -> SearchSettings:
     """The model's own settings with `changes`, in which one kind of limit replaces the other."""
-    own = SearchSettings.parse(model.search_settings, model.folder)
+    stored = {key: value for key, value in model.search_settings.items() if key not in PLACEMENT}
+    own = SearchSettings.parse(stored, model.folder)
     limits = (
         {"seconds": None, "simulations": None} if {"seconds", "simulations"} & {*changes} else {}
     )
@@ -82,10 +83,11 @@ class Engine:
             # Rollouts overlook tactics, so search what the opponent could do with a free move.
             passing = think([PASS], 0.5, 0.5)[0]
             moves = think(None, 1, 0.5)
-            point = self._choose(game, moves)
-            return (
-                PASS if point != RESIGN and passing.q >= _best_valued(moves).q - _NOISE else point
-            )
+            if self._is_hopeless(game, moves):
+                return RESIGN
+            stone = _best_sound(game, moves)
+            gain = _by_rollouts(stone) - _by_rollouts(passing) if stone and stone.visits else 0
+            return stone.point if stone and gain > _NOISE else PASS
         return self._choose(game, think(None))
 
     def _allowance(self, game: Game, clock: Clock | None) -> tuple[float, float]:
@@ -138,8 +140,7 @@ class Engine:
         if best.point != PASS:
             return best.point
         # The search sees a pass through rollouts, which go on to finish the game. It may not.
-        sound = sound_points(game)
-        stone = next((move for move in moves if move.point in sound), None)
+        stone = _best_sound(game, moves)
         harmful = stone and stone.visits and stone.q < best.q - _CLEAR_GAIN
         return stone.point if stone and not harmful else PASS
 
@@ -176,6 +177,16 @@ class Engine:
 
 def _leads_as_it_stands(game: Game) -> bool:
     return score(game.board, game.komi) * game.to_move > 0
+
+
+def _best_sound(game: Game, moves: list[RootMove]) -> RootMove | None:
+    sound = sound_points(game)
+    return next((move for move in moves if move.point in sound), None)
+
+
+def _by_rollouts(move: RootMove) -> float:
+    """The value network has never seen a pass while there were still moves to play."""
+    return move.q if move.q_rollouts is None else move.q_rollouts
 
 
 def _best_valued(moves: list[RootMove]) -> RootMove:

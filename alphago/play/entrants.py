@@ -1,5 +1,6 @@
 """Players as a match names them: `rvp`, `sl:temperature=1,model=DIR`, `gnugo`, or a command."""
 
+import functools
 import os
 import shlex
 import shutil
@@ -17,25 +18,29 @@ from alphago.models.policies import Policy, network_policy
 from alphago.play.engine import Engine, search_settings
 from alphago.play.gtp_client import GtpPlayer
 from alphago.play.players import Player, PolicyPlayer
-from alphago.search.search import knowledge_of
-from alphago.search.settings import Variant
+from alphago.search.knowledge import knowledge_of
+from alphago.search.settings import SearchSettings, Variant
 from alphago.settings import Settings, parse_assignments
 
 POLICIES = ("sl", "rl", "rollout", "tree", "random")
 GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --positional-superko --seed {seed}"
 
 
+NewPlayer = Callable[[int], Player]  # For one game, from a seed.
+
+
 class PolicySettings(Settings):
     temperature: Annotated[float, Field(ge=0)] = 0  # At 0 it plays its first choice.
     symmetries: Annotated[int, Field(ge=1, le=8)] = 1
     int8: bool = False
+    gpu: bool = False
 
 
 @dataclass(frozen=True)
 class Entrant:
-    new_player: Callable[[int], Player]  # For one game, from a seed.
+    load: Callable[[], NewPlayer]  # Can be sent to a cluster's workers, and called there.
     identity: Any  # What makes it this player, so that a resumed match is the same match.
-    shares_cores: bool  # Whether it plays the same however busy the machine is.
+    cores: int | None  # That it needs to itself; None if it plays the same on a busy machine.
 
 
 def find_program(name: str) -> str | None:
@@ -49,40 +54,48 @@ def entrant(
     """`model` and the `search` settings hold for our players unless their own options differ."""
     kind, _, rest = text.partition(":")
     if kind not in (*get_args(Variant), *POLICIES):
-        return _program(GNU_GO if text == "gnugo" else text, timeout)
+        command = GNU_GO if text == "gnugo" else text
+        load = functools.partial(_program_players, command, timeout)
+        return Entrant(load, command, None if text == "gnugo" else 1)
     options = parse_assignments(filter(None, rest.split(",")))
     name = str(options.pop("model")) if "model" in options else model
-    if kind == "random":
-        return _policy(
-            LinearPolicy.uniform(), PolicySettings.parse({"temperature": 1, **options}, text), kind
-        )
-    ours = Model.for_size(size, name)
-    if kind in ("rollout", "tree"):
-        settings = PolicySettings.parse({"temperature": 1, **options}, text)
-        return _policy(getattr(ours, kind), settings, ours.digest())
-    if kind in POLICIES:
-        settings = PolicySettings.parse(options, text)
-        network = ours.evaluator("sl" if kind == "sl" else "rl", settings.int8)
-        return _policy(network_policy(network, settings.symmetries), settings, ours.digest())
+    ours = None if kind == "random" else Model.for_size(size, name)
+    if not ours or kind in POLICIES:
+        sampling = {} if kind in ("sl", "rl") else {"temperature": 1}
+        settings = PolicySettings.parse({**sampling, **options}, text)
+        load = functools.partial(_policy_players, ours, kind, settings)
+        return Entrant(load, ours.digest() if ours else kind, None)
     if {"seconds", "simulations"} & {*options}:
         search = {
             key: value for key, value in search.items() if key not in ("seconds", "simulations")
         }
     chosen = search_settings(ours, {"ponder": False, **search, "variant": kind, **options}, text)
-    knowledge = knowledge_of(ours, chosen)
-    Engine(knowledge, chosen, size, ours.komi).warm_up(size)
+    repeatable = chosen.simulations and chosen.thread_count == 1 and not chosen.cluster
     return Entrant(
-        lambda seed: Engine(knowledge, chosen, size, ours.komi, seed),
+        functools.partial(_engines, ours, chosen),
         [ours.digest(), chosen.model_dump(mode="json", by_alias=True, exclude_defaults=True)],
-        shares_cores=kind == "p" or (bool(chosen.simulations) and chosen.thread_count == 1),
+        None if kind == "p" or repeatable else chosen.thread_count,
     )
 
 
-def _policy(policy: Policy, settings: PolicySettings, digest: str) -> Entrant:
-    return Entrant(lambda seed: PolicyPlayer(policy, settings.temperature, seed), digest, True)
+def _engines(model: Model, settings: SearchSettings) -> NewPlayer:
+    knowledge = knowledge_of(model, settings)
+    new_engine = functools.partial(Engine, knowledge, settings, model.size, model.komi)
+    new_engine().warm_up(model.size)
+    return new_engine
 
 
-def _program(command: str, timeout: float) -> Entrant:
+def _policy_players(model: Model | None, kind: str, settings: PolicySettings) -> NewPlayer:
+    policy: Policy = LinearPolicy.uniform()
+    if model and kind in ("sl", "rl"):
+        network = model.evaluator("sl" if kind == "sl" else "rl", settings.int8, settings.gpu)
+        policy = network_policy(network, settings.symmetries)
+    elif model:
+        policy = getattr(model, kind)
+    return functools.partial(PolicyPlayer, policy, settings.temperature)
+
+
+def _program_players(command: str, timeout: float) -> NewPlayer:
     """`{seed}` in a command becomes the game's seed. No shell is involved."""
     try:
         name, *arguments = shlex.split(command)
@@ -96,4 +109,4 @@ def _program(command: str, timeout: float) -> Entrant:
     def start(seed: int) -> Player:
         return GtpPlayer([program, *(a.replace("{seed}", str(seed)) for a in arguments)], timeout)
 
-    return Entrant(start, command, shares_cores=command == GNU_GO)
+    return start

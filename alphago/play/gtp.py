@@ -19,7 +19,7 @@ from alphago.play.endings import chains_by_status
 from alphago.play.engine import Engine, search_settings
 from alphago.play.players import RESIGN
 from alphago.records.sgf import read_game, write_game
-from alphago.search.search import knowledge_of
+from alphago.search.knowledge import knowledge_of
 
 #: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
 GTP_VERSION = f"0.17.{__version__}"

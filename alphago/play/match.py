@@ -1,6 +1,7 @@
 """Round robins: the schedule, the stored games, and the tally."""
 
 import copy
+import functools
 import hashlib
 import itertools
 import json
@@ -12,14 +13,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from alphago.errors import InputError
+from alphago.executor import executor_for
 from alphago.files import locked, read_json, write_bytes, write_json
 from alphago.go.board import is_legal
 from alphago.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
 from alphago.go.game import KOMI, Game, handicap_points
 from alphago.go.symmetry import canonical_hash
-from alphago.parallel import map_threads
 from alphago.play.clock import Clock
-from alphago.play.entrants import Entrant, entrant
+from alphago.play.entrants import NewPlayer, entrant
 from alphago.play.referee import play_game
 from alphago.play.statistics import agresti_coull, elo_ratings
 from alphago.progress import progress, say
@@ -41,6 +42,7 @@ class MatchSettings(Settings):
     periods: Annotated[int, Field(ge=1)] = 1
     timeout: Annotated[float, Field(gt=0)] = 120  # For an outside program's response.
     parallel: Annotated[int, Field(ge=1)] | None = None
+    cluster: str | None = None  # A Ray cluster's address, to play the games on.
     anchor: str | None = None  # The player whose Elo is fixed; by default the last.
     anchor_elo: float = 0
 
@@ -51,7 +53,7 @@ class MatchSettings(Settings):
         return self
 
 
-_MAY_CHANGE = {"games", "timeout", "parallel", "anchor", "anchor_elo"}  # When a match is resumed.
+_MAY_CHANGE = {"games", "timeout", "parallel", "cluster", "anchor", "anchor_elo"}  # On resuming.
 
 
 class Fixture(NamedTuple):
@@ -70,8 +72,9 @@ def run_match(
     out: Path | None,
     model: str | Path | None = None,
     search: dict[str, Any] | None = None,
+    home: Path = Path("runs"),
 ) -> dict[str, Any]:
-    """Play the games that `out` does not hold yet, and tally all."""
+    """Play the games that `out` does not hold yet, and tally all. By default it is in `home`."""
     if len(players) < 2:
         raise InputError("a match needs at least two players")
     names = [f"{p} #{i + 1}" if players.count(p) > 1 else p for i, p in enumerate(players)]
@@ -84,23 +87,25 @@ def run_match(
         "identities": [e.identity for e in entrants],
         "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE),
     }
-    folder = out or Path(
-        "runs", "match-" + hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]
-    )
+    folder = out or home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
     pairs = list(itertools.combinations(range(len(players)), 2))
     fixtures = [Fixture(*pair, number) for number in range(settings.games) for pair in pairs]
-    untimed = not (settings.main_time or settings.byoyomi) and all(e.shares_cores for e in entrants)
+    timed = settings.main_time or settings.byoyomi or any(e.cores for e in entrants)
+    at_once = settings.parallel or (1 if timed else core_count())
+    executor = executor_for(settings.cluster, at_once, cores=max(e.cores or 1 for e in entrants))
+    seats = [executor.shared(e.load) for e in entrants]
     with locked(folder):
         if (folder / "match.json").exists() and read_json(folder / "match.json", "match") != terms:
             raise InputError(f"{folder}: holds a match with other players or settings")
         write_json(folder / "match.json", "match", terms)
         missing = [f for f in fixtures if not (folder / f"{f.name}.json").exists()]
         with progress("match", len(fixtures), len(fixtures) - len(missing)) as advance:
-            for _ in map_threads(
-                lambda fixture: _play(fixture, names, entrants, settings, folder),
-                missing,
-                settings.parallel or (core_count() if untimed else 1),
-            ):
+            played = executor.map(functools.partial(_play, names, seats, settings), missing)
+            for fixture, (record, summary) in zip(missing, played, strict=True):
+                if summary["forfeit"]:
+                    say(f"game {fixture.name} forfeited by {summary['forfeit']}")
+                write_bytes(folder / summary["sgf"], record)
+                write_json(folder / f"{fixture.name}.json", "match game", summary)
                 advance(1)
     games = [read_json(folder / f"{fixture.name}.json", "match game") for fixture in fixtures]
     return {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
@@ -122,13 +127,9 @@ def opening(settings: MatchSettings, rng: np.random.Generator) -> Game:
 
 
 def _play(
-    fixture: Fixture,
-    names: list[str],
-    entrants: list[Entrant],
-    settings: MatchSettings,
-    folder: Path,
-) -> None:
-    """Each opening is played twice, once from each side."""
+    names: list[str], seats: list[NewPlayer], settings: MatchSettings, fixture: Fixture
+) -> tuple[bytes, dict[str, Any]]:
+    """A game's record and summary. Each opening is played twice, once from each side."""
     swapped = bool(settings.handicap or fixture.number % 2)
     black, white = (fixture.second, fixture.first) if swapped else fixture[:2]
     which = fixture.number if settings.handicap else fixture.number // 2
@@ -140,17 +141,15 @@ def _play(
     outcome = play_game(
         game,
         {
-            BLACK: lambda: entrants[black].new_player(seeds[0]),
-            WHITE: lambda: entrants[white].new_player(seeds[1]),
+            BLACK: lambda: seats[black](seeds[0]),
+            WHITE: lambda: seats[white](seeds[1]),
         },
         {BLACK: clock, WHITE: copy.copy(clock)} if clock.left else {},
     )
     info = {"PB": names[black], "PW": names[white], "RE": outcome.result}
     if outcome.forfeit:
         info["GC"] = f"{names[white if outcome.winner == BLACK else black]}: {outcome.forfeit}"
-        say(f"game {fixture.name} forfeited by {info['GC']}")
-    write_bytes(folder / f"{fixture.name}.sgf", write_game(game, info))
-    summary = {
+    return write_game(game, info), {
         "sgf": f"{fixture.name}.sgf",
         "black": names[black],
         "white": names[white],
@@ -159,7 +158,6 @@ def _play(
         "forfeit": info.get("GC"),
         "hash": f"{canonical_hash(game.size, game.move_array(), len(game.setup)):016x}",
     }
-    write_json(folder / f"{fixture.name}.json", "match game", summary)
 
 
 def tally(

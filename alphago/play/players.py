@@ -4,9 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from alphago.go.board import BOARD
 from alphago.go.coords import PASS, POINT_OF
-from alphago.go.game import Game
+from alphago.go.game import Game, boards_of
 from alphago.models.policies import Policy
 from alphago.play.clock import Clock
 
@@ -38,9 +37,7 @@ class PolicyPlayer:
         self._rng = np.random.default_rng(seed)
 
     def move(self, game: Game, clock: Clock | None = None, cleanup: bool = False) -> int:
-        boards = np.zeros(1, BOARD)
-        boards[0] = game.board
-        logits = self._policy(boards)[0]
+        logits = self._policy(boards_of(game))[0]
         scores = logits + self._temperature * self._rng.gumbel(size=len(logits))
         ranked = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
         return next((p for p in POINT_OF[game.size, ranked].tolist() if not game.repeats(p)), PASS)

@@ -20,11 +20,33 @@ def play_games(
 
     A player passes only when it has no move, so games are scored as they stand.
     """
-    count, limit = len(schedule), move_limit(size)
-    boards = np.zeros(count, BOARD)
+    boards = np.zeros(len(schedule), BOARD)
     for board in boards:
         clear(board, size)
-    moves, seen = np.zeros((count, limit), np.int16), np.zeros((count, limit + 1), np.int64)
+    moves = _play_on(boards, policies, schedule, rng)
+    return Games.of(
+        size,
+        (
+            (moves[game, : board["move_number"]], 0, komi, int(np.sign(score(board, komi))))
+            for game, board in enumerate(boards)
+        ),
+    )
+
+
+def play_out(boards: Array, komi: float, policy: Policy, rng: np.random.Generator) -> Array:
+    """Rollouts by any policy: play these boards to the end, and return the winners."""
+    _play_on(boards, [policy], np.zeros((len(boards), move_limit(int(boards["size"][0])))), rng)
+    return np.sign([score(board, komi) for board in boards])
+
+
+def _play_on(
+    boards: Array, policies: Sequence[Policy], schedule: Array, rng: np.random.Generator
+) -> Array:
+    """Returns the moves, by move number."""
+    count, limit = schedule.shape
+    last = limit + boards["move_number"].max()
+    moves, seen = np.zeros((count, last), np.int16), np.zeros((count, last + 1), np.int64)
+    seen[np.arange(count), boards["move_number"]] = boards["hash"]
     for turn in range(limit):
         going = boards["passes"] < 2
         if not going.any():
@@ -35,13 +57,7 @@ def play_games(
                 logits = policy(boards.take(games))
                 # The largest of logits plus Gumbel noise is a sample of their softmax.
                 _play_highest(boards, games, logits + rng.gumbel(size=logits.shape), moves, seen)
-    return Games.of(
-        size,
-        (
-            (moves[game, : board["move_number"]], 0, komi, int(np.sign(score(board, komi))))
-            for game, board in enumerate(boards)
-        ),
-    )
+    return moves
 
 
 @kernel

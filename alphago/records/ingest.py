@@ -1,5 +1,6 @@
 """From SGF files to a game store, with every record accounted for."""
 
+import contextlib
 import csv
 import functools
 import itertools
@@ -12,13 +13,14 @@ import numpy as np
 
 from alphago.errors import InputError
 from alphago.files import replacing, spreadsheet_text, write_hdf5
+from alphago.go.coords import BLACK, WHITE
 from alphago.parallel import map_processes
 from alphago.progress import progress
 from alphago.records.filters import Filters
 from alphago.records.record import Unusable
 from alphago.records.sgf import parse
 from alphago.records.sources import Found, find_records, list_files
-from alphago.records.store import Games
+from alphago.records.store import Games, Positions
 from alphago.settings import core_count
 
 _BATCH_BYTES = 2**19
@@ -93,6 +95,24 @@ def read_games(paths: Sequence[Path], size: int) -> Games:
     if not any(parts):
         raise _nothing_usable(paths, size, Counter(skip.reason for skip in skips), skips)
     return Games.joined(parts)
+
+
+def moves_of(player: str, paths: Sequence[Path], size: int) -> Positions:
+    """The positions in which a player of this name, whatever its case, played a stone."""
+    rows, colours = [], []
+    for _, _, text in itertools.chain.from_iterable(map(find_records, list_files(paths))):
+        with contextlib.suppress(Unusable):
+            if isinstance(text, Unusable) or (record := parse(text)).size != size:
+                continue
+            for key, colour in (("PB", BLACK), ("PW", WHITE)):
+                if record.info.get(key, "").casefold() == player.casefold():
+                    rows.append((record.moves, record.setup, record.komi, record.winner))
+                    colours.append(colour)
+    positions = Games.of(size, rows).positions()
+    theirs = positions[positions.to_move == np.array(colours)[positions.game_numbers]]
+    if not len(theirs):
+        raise InputError(f"{paths[0]}: no {size}x{size} record has a player called {player!r}")
+    return theirs
 
 
 def _nothing_usable(

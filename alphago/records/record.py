@@ -36,6 +36,7 @@ class Record:
     komi: float | None
     winner: int | None  # BLACK, WHITE or DRAW.
     info: dict[str, str] = field(default_factory=dict)  # SGF game information, such as PB and DT.
+    comments: dict[int, str] = field(default_factory=dict)  # By the number of moves played.
 
     @property
     def played(self) -> Array:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,7 @@ from alphago.records.spellings import parse_komi, parse_winner
 _MOVES = {b"B": BLACK, b"W": WHITE}
 _SETUP = {b"AB": BLACK, b"AW": WHITE, b"AE": 0}
 _INFO = {*b"GM SZ KM HA RE PB PW BR WR DT RU EV GN PC".split()}
+_NODE = b";"  # Stands among the properties where a node starts.
 _PASSES = (b"", b"tt", b"pass", b"zz")
 
 # A "]" that is followed by nothing that SGF allows there must be part of the text.
@@ -66,9 +67,9 @@ def parse(raw: bytes) -> Record:
     if info.get("GM", "1").lower() not in ("1", "go"):
         raise Unusable("not a game of Go")
     size = _size(info.get("SZ", "19"))
-    setup, played = _stones(properties, size)
+    setup, written, notes = _stones(properties, size)
     handicap = re.match(r"\d{1,2}", info.get("HA", ""))
-    setup, played = _settle_handicap(setup, played, int(handicap[0]) if handicap else 0)
+    setup, played = _settle_handicap(setup, written, int(handicap[0]) if handicap else 0)
     moves = np.array(setup + played, np.int16)
     done, fault = replay(new_board(size), size, moves, len(setup))
     if fault != LEGAL and done < len(setup):
@@ -78,7 +79,12 @@ def parse(raw: bytes) -> Record:
         reason = "occupied point" if fault == OCCUPIED else FAULT_NAMES[fault].removeprefix("an ")
         raise Unusable(reason, f"move {number} is {FAULT_NAMES[fault]}", number)
     komi, winner = parse_komi(info.get("KM", "")), parse_winner(info.get("RE", ""))
-    return Record(size, moves, len(setup), komi, winner, info)
+    comments: dict[int, str] = {}
+    for number, note in notes:
+        number = max(number - (len(written) - len(played)), 0)
+        remark = sgf_grammar.text_value(note).decode(errors="replace")
+        comments[number] = f"{comments.get(number, '')}\n{remark}".strip()
+    return Record(size, moves, len(setup), komi, winner, info, comments)
 
 
 def _main_line(text: bytes) -> list[Property]:
@@ -102,6 +108,7 @@ def _main_line(text: bytes) -> list[Property]:
         elif token == b")":  # The first to close ends the main line.
             return properties
         else:
+            properties.append((_NODE, b""))
             name, depth = None, depth + (token == b"(")
             if depth > MAX_NESTING:
                 raise Unusable("nesting too deep", f"variations nest over {MAX_NESTING:,} deep")
@@ -124,15 +131,25 @@ def _points(size: int) -> dict[bytes, int]:
     return {bytes([97 + column, 97 + row]): point_at(row, column) for row, column in places}
 
 
-def _stones(properties: list[Property], size: int) -> tuple[list[int], list[int]]:
-    """The setup stones, and the moves up to any setup that changes the board in mid-game."""
+def _stones(
+    properties: list[Property], size: int
+) -> tuple[list[int], list[int], list[tuple[int, bytes]]]:
+    """The setup stones, the moves up to any setup in mid-game, and the comments on those moves."""
     points = _points(size)
     setup: dict[int, int] = {}
     played: list[int] = []
+    notes: list[tuple[int, bytes]] = []
+    in_node = 0  # The first of the notes in this node, which may come before its move.
     for name, value in properties:
-        if name in _MOVES:
+        if name == _NODE:
+            in_node = len(notes)
+        elif name == b"C":
+            notes.append((len(played), value))
+        elif name in _MOVES:
             point = points.get(value) or _odd_move(value, size, len(played) + 1)
             played.append(_MOVES[name] * point)
+            if in_node < len(notes):
+                notes[in_node:] = [(len(played), note) for _, note in notes[in_node:]]
         elif name in _SETUP and value.strip():
             if any(abs(move) != PASS for move in played):
                 break
@@ -140,7 +157,7 @@ def _stones(properties: list[Property], size: int) -> tuple[list[int], list[int]
             setup.update(dict.fromkeys(_rectangle(value, size), _SETUP[name]))
     if len(played) > MAX_MOVES:
         raise Unusable("too many moves", f"the game has over {MAX_MOVES:,} moves")
-    return [colour * point for point, colour in setup.items() if colour], played
+    return [colour * point for point, colour in setup.items() if colour], played, notes
 
 
 def _odd_move(value: bytes, size: int, number: int) -> int:
@@ -186,12 +203,27 @@ def _settle_handicap(
     return setup, played
 
 
-def write_game(game: Game, info: Mapping[str, str] | None = None) -> bytes:
-    """A record in UTF-8. `info` holds text properties of the root, such as PB and RE."""
+def write_game(
+    game: Game,
+    info: Mapping[str, str] | None = None,
+    comments: Mapping[int, str] | None = None,
+    variations: Mapping[int, Sequence[int]] | None = None,
+) -> bytes:
+    """A record in UTF-8. `info` holds text properties of the root, such as PB and RE.
+
+    Comments go by move number, 0 being the root; a variation is played instead of its move.
+    """
 
     def place(move: int) -> tuple[int, int] | None:
         row, column = row_and_column(abs(move))
         return None if abs(move) == PASS else (game.size - 1 - row, column)
+
+    def grow(start: sgf.Tree_node, moves: Sequence[int]) -> list[sgf.Tree_node]:
+        nodes = [start]
+        for move in moves:
+            nodes.append(nodes[-1].new_child())
+            nodes[-1].set_move("b" if move > 0 else "w", place(move))
+        return nodes
 
     record = sgf.Sgf_game(game.size)
     root = record.get_root()
@@ -201,8 +233,11 @@ def write_game(game: Game, info: Mapping[str, str] | None = None) -> bytes:
         root.set("HA", game.handicap)
     black, white = ([place(s) for s in game.setup if colour_of(s) == c] for c in (BLACK, WHITE))
     root.set_setup_stones(black, white)
-    for name, text in (info or {}).items():
-        root.set(name, text.encode(errors="replace").decode())
-    for move in game.moves:
-        record.extend_main_sequence().set_move("b" if move > 0 else "w", place(move))
+    nodes = grow(root, game.moves)
+    texts = [(root, name, text) for name, text in (info or {}).items()]
+    texts += [(nodes[n], "C", text) for n, text in (comments or {}).items() if 0 <= n < len(nodes)]
+    for node, name, text in texts:
+        node.set(name, text.encode(errors="replace").decode())
+    for number, line in (variations or {}).items():
+        grow(nodes[number - 1], line)
     return bytes(record.serialise())

@@ -224,7 +224,7 @@ def _descend(
 
 
 @inline
-def _outcome(rollout: Rollout, policy: RolloutPolicy, board: Board, komi: float) -> int:
+def rollout_outcome(rollout: Rollout, policy: RolloutPolicy, board: Board, komi: float) -> int:
     """z of one rollout, for the player to move."""
     lead = (roll_out(rollout, policy, board) - komi) * board.to_move
     return 1 if lead > 0 else -1 if lead < 0 else 0
@@ -238,8 +238,10 @@ def _evaluate(
     state, leaf = tree.state, tree.edges[walker.path[walker.depth - 1]]
     over = walker.board.passes >= 2
     queued = state.mixing < 1 and not over and _request_value(tree, queues, walker, leaf)
-    if state.mixing > 0 or over:  # After two passes, a rollout settles the dead stones.
-        outcome = _outcome(rollout, policy, walker.board, state.komi)
+    if len(queues.rollout) and state.mixing > 0 and not over:
+        _enqueue(tree, queues.rollout, walker, LEAF)
+    elif state.mixing > 0 or over:  # After two passes, a rollout settles the dead stones.
+        outcome = rollout_outcome(rollout, policy, walker.board, state.komi)
         if state.mixing > 0:
             back_up_rollout(tree, walker, 1, outcome)
         if over and state.mixing < 1:
@@ -262,9 +264,12 @@ def run_simulations(
     rollout_policy: RolloutPolicy,
     batch: int,
 ) -> int:
-    """Simulate until the search ends or, unless `batch` is 0, that many wait in a queue."""
+    """Simulate until the search ends, the queue of rollouts is full or, unless `batch` is 0,
+    that many wait for a network."""
     state = tree.state
     while not atomic_load(state, "stop"):
+        if len(queues.rollout) and queues.rollout[len(queues.rollout) - 1].state == WAITING:
+            return WORK_WAITING
         if batch and max(waiting(queues.policy), waiting(queues.value)) >= batch:
             return WORK_WAITING
         if atomic_add(state, "simulations", 1) >= state.budget:
@@ -312,7 +317,12 @@ def deliver_values(tree: Tree, queue: Array, slots: Array, values: Array) -> Non
 
 @kernel
 def withdraw_requests(tree: Tree, queues: Queues) -> None:
-    """Once the threads have stopped, forget what was not evaluated: it will be asked for again."""
+    """Forget what was not evaluated: it will be asked for again. Nobody may be using the queues."""
+    for request in queues.rollout:
+        if request.state >= WAITING:
+            back_up_rollout(tree, request, 0, 0)
+            atomic_add(tree.state, "simulations", -1)
+            release(request)
     for slot in range(len(queues.policy)):
         request = queues.policy[slot]
         if request.state >= WAITING:
@@ -323,5 +333,5 @@ def withdraw_requests(tree: Tree, queues: Queues) -> None:
             tree.edges[request.path[request.depth - 1]].value_state = UNASKED
             if tree.state.mixing == 0:
                 back_up_rollout(tree, request, 0, 0)
-                tree.state.simulations -= 1
+                atomic_add(tree.state, "simulations", -1)
             release(request)

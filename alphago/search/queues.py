@@ -1,4 +1,4 @@
-"""Lock-free queues of positions that wait for a network.
+"""Lock-free queues of positions that wait for a network, or for a remote rollout.
 
 A slot goes FREE, WRITING, WAITING, TAKEN, FREE; whoever wins the compare-and-swap owns it.
 """
@@ -32,10 +32,11 @@ REQUEST = np.dtype(
 class Queues(NamedTuple):
     policy: Array
     value: Array
+    rollout: Array  # Empty where each thread plays its own rollouts.
 
 
-def new_queues(capacity: int) -> Queues:
-    return Queues(np.zeros(capacity, REQUEST), np.zeros(capacity, REQUEST))
+def new_queues(networks: int, rollouts: int = 0) -> Queues:
+    return Queues(*(np.zeros(capacity, REQUEST) for capacity in (networks, networks, rollouts)))
 
 
 @kernel

@@ -11,17 +11,14 @@ from alphago.go.coords import PASS, colour_of
 from alphago.go.game import Game
 from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array
-from alphago.models.model import Model
 from alphago.models.reply_cache import new_reply_cache
-from alphago.models.rollout import prepare
 from alphago.search.phases import (
-    TreePolicy,
     action_value,
     expand,
     request_priors,
-    withdraw_requests,
 )
 from alphago.search.queues import new_queues
+from alphago.search.remote import Crew, Dispatcher
 from alphago.search.settings import SearchSettings
 from alphago.search.tree import LEAF, keep_subtree, new_tree, root_edges
 from alphago.search.worker import Knowledge, Worker
@@ -36,15 +33,8 @@ class RootMove:
     prior: float
     visits: int
     q: float  # For the player to move, from -1 to 1; 0 without a visit.
-
-
-def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
-    return Knowledge(
-        prepare(model.rollout, settings.keep_seki, settings.kill_nakade),
-        TreePolicy(model.tree.vocabulary.lookup, model.tree.weights),
-        model.evaluator(settings.priors, settings.int8) if "p" in settings.variant else None,
-        model.evaluator("value", settings.int8) if settings.rollout_weight < 1 else None,
-    )
+    q_value: float | None = None  # W_v / N_v, if there is any.
+    q_rollouts: float | None = None  # W_r / N_r, likewise.
 
 
 class Search:
@@ -57,11 +47,7 @@ class Search:
         knowledge = replace(knowledge, rollout=knowledge.rollout._replace(replies=replies))
         self.knowledge, self.settings = knowledge, settings
         self.tree = new_tree(size, settings.memory_mb)
-        self._queues = new_queues(2 * settings.batch * settings.evaluator_count + 6)
-        self.workers = [
-            Worker(self.tree, self._queues, knowledge, size, settings.batch, seed * 1024 + thread)
-            for thread in range(settings.thread_count)
-        ]
+        self.workers = self._new_workers(size, seed * 1024)
         self._threads: list[threading.Thread] = []
         self._errors: list[BaseException] = []
         self._rules: object = None  # What must be the same for the tree to be of any use.
@@ -74,6 +60,20 @@ class Search:
         state["keep_seki"] = settings.keep_seki
         state["network_priors"] = knowledge.policy is not None
         state["symmetries"] = SYMMETRIES if settings.random_symmetry else 1
+
+    def _new_workers(self, size: int, seed: int) -> list[Worker]:
+        tree, knowledge, settings = self.tree, self.knowledge, self.settings
+        if knowledge.helpers:  # Two for each, so that its next batch is always on the way.
+            crew = Crew()
+            return [
+                Dispatcher(tree, knowledge, settings, size, seed + thread, helper, crew)
+                for thread, helper in enumerate([*knowledge.helpers] * 2)
+            ]
+        queues = new_queues(2 * settings.batch * settings.evaluator_count + 6)
+        return [
+            Worker(tree, queues, knowledge, size, settings.batch, seed + thread)
+            for thread in range(settings.thread_count)
+        ]
 
     def set_position(
         self, game: Game, only: Collection[int] | None = None, mixing: float | None = None
@@ -96,11 +96,11 @@ class Search:
         first.walker["depth"] = 0
         if root == LEAF:
             tree.state["root"] = root = expand(tree, LEAF, first.walker, self.knowledge.tree)
-        request_priors(tree, self._queues, first.walker, root)
+        request_priors(tree, first.queues, first.walker, root)
         try:
             first.serve()
         finally:
-            withdraw_requests(tree, self._queues)
+            first.withdraw()
         allowed = game.sensible_points() if only is None else list(only)
         edges = root_edges(tree)
         edges["barred"] = ~np.isin(edges["point"], allowed + [PASS] * (only is None or not allowed))
@@ -133,7 +133,7 @@ class Search:
             settings.evaluator_count if self.knowledge.policy or self.knowledge.value else 0
         )
         # Where other threads fill the queues, an evaluator takes whatever waits.
-        shared = 0 < evaluators < len(self.workers)
+        shared = 0 < evaluators < len(self.workers) or bool(self.knowledge.helpers)
         serve_at = 1 if shared else settings.batch
         for number, worker in enumerate(self.workers):
             adapt = settings.adaptive_threshold and shared and number == 0
@@ -160,7 +160,7 @@ class Search:
         self.tree.state["stop"] = 1
         self.wait()
         self._threads.clear()
-        withdraw_requests(self.tree, self._queues)
+        self.workers[0].withdraw()
         if self._errors:
             error, self._errors, self._rules = self._errors[0], [], None
             raise error
@@ -193,9 +193,17 @@ class Search:
         edges = root_edges(self.tree)
         edges = edges[edges["barred"] == 0]  # A copy.
         mixing = float(self.tree.state["mixing"])
+        rows = edges[["point", "P", "N_r", "W_r", "N_v", "W_v"]].tolist()
         moves = [
-            RootMove(point, prior, visits, action_value(edges[i], mixing) if visits else 0.0)
-            for i, (point, prior, visits) in enumerate(edges[["point", "P", "N_r"]].tolist())
+            RootMove(
+                point,
+                prior,
+                n_r,
+                action_value(edges[i], mixing) if n_r else 0.0,
+                w_v / n_v if n_v else None,
+                w_r / n_r if n_r and mixing else None,
+            )
+            for i, (point, prior, n_r, w_r, n_v, w_v) in enumerate(rows)
         ]
         return sorted(moves, key=lambda move: (move.visits, move.q, move.prior), reverse=True)
 

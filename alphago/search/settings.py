@@ -44,6 +44,12 @@ class SearchSettings(Settings):
     memory_mb: Annotated[int, Field(ge=1, le=60_000)] = 1024
     lag_seconds: Annotated[float, Field(ge=0)] = 0.3  # Kept back from every move under a clock.
 
+    # Where it runs. These belong to a command, and never to a model.
+    gpu: bool = False
+    cluster: str | None = None  # A Ray cluster's address, for the distributed search.
+    workers: Annotated[int, Field(ge=1)] | None = None  # There; by default one for each core.
+    remote_rollouts: Annotated[int, Field(ge=1, le=4096)] = 32  # In one message to a worker.
+
     @model_validator(mode="after")
     def _one_limit(self) -> Self:
         if self.seconds and self.simulations:
@@ -69,3 +75,4 @@ class SearchSettings(Settings):
 
 
 DEFAULT_SECONDS = 2.0
+PLACEMENT = ("gpu", "cluster", "workers")

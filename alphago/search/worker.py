@@ -1,7 +1,10 @@
 """One thread of the search. It simulates; an evaluator thread first serves the queues."""
 
 import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +21,16 @@ from alphago.search.phases import (
     deliver_priors,
     deliver_values,
     run_simulations,
+    withdraw_requests,
 )
 from alphago.search.queues import Queues, take
 from alphago.search.tree import Tree
 
 _THRESHOLD_STEP = 1.01
 _THRESHOLD_RANGE = (1, 200)
+
+#: A worker elsewhere: from a `remote.Question` to a future `remote.Answer`.
+Helper = Callable[[Any], Future[Any]]
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,14 @@ class Knowledge:
     tree: TreePolicy
     policy: Evaluator | None
     value: Evaluator | None
+    helpers: Sequence[Helper] = ()  # With any, the search is distributed.
 
 
 class Worker:
     def __init__(
         self, tree: Tree, queues: Queues, knowledge: Knowledge, size: int, batch: int, seed: int
     ) -> None:
-        self._tree, self._queues, self._knowledge = tree, queues, knowledge
+        self._tree, self.queues, self._knowledge = tree, queues, knowledge
         self.rollout = new_rollout(seed)
         self.walker = new_record(WALKER)
         self.walker["seed"] = ~self.rollout["seed"]
@@ -53,7 +61,7 @@ class Worker:
     def run(self, serve_at: int, adapt: bool) -> None:
         """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
         knowledge = self._knowledge
-        arguments = (self._tree, self._queues, self.walker, self.rollout)
+        arguments = (self._tree, self.queues, self.walker, self.rollout)
         while (
             why := run_simulations(*arguments, knowledge.tree, knowledge.rollout, serve_at)
         ) != FINISHED:
@@ -66,7 +74,7 @@ class Worker:
 
     def serve(self) -> bool:
         """Evaluate a batch from each queue. Says whether there was any."""
-        tree, queues, knowledge = self._tree, self._queues, self._knowledge
+        tree, queues, knowledge = self._tree, self.queues, self._knowledge
         started = time.perf_counter()
         logits = self._evaluate(queues.policy, knowledge.policy)
         if logits is not None:
@@ -76,6 +84,9 @@ class Worker:
             deliver_values(tree, queues.value, self._slots, values)
         self.serving_seconds += time.perf_counter() - started
         return logits is not None or values is not None
+
+    def withdraw(self) -> None:
+        withdraw_requests(self._tree, self.queues)
 
     def _evaluate(self, queue: Array, network: Evaluator | None) -> Array | None:
         count = network and take(

@@ -12,6 +12,8 @@ from typing import Any
 from alphago import __version__
 from alphago.errors import InputError
 from alphago.files import read_json, write_json
+from alphago.settings import core_count
+from alphago.stages.pipeline import Pipeline
 from alphago.training.loop import Job
 
 RECEIPT = "stage.json"
@@ -55,12 +57,12 @@ class Stage:
                 )
         return True
 
-    def run(self, threads: int, checkpoint_seconds: float, pipeline: Mapping[str, Any]) -> None:
-        """`pipeline` is every setting in force, for the record."""
+    def run(self, pipeline: Pipeline) -> None:
         started = time.monotonic()
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)
-        results = self.work(Job(self.name, self.folder, self.seed, threads, checkpoint_seconds))
+        how = (pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.hardware)
+        results = self.work(Job(self.name, self.folder, self.seed, *how))
         outputs = [
             f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
         ]
@@ -69,7 +71,7 @@ class Stage:
             "alphago": __version__,
             "seed": self.seed,
             "settings": self.settings,
-            "pipeline": pipeline,
+            "pipeline": pipeline.as_dict(),
             "inputs": [stage.folder.name for stage in self.needs],
             "outputs": {file.name: file_digest(file) for file in outputs},
             "seconds": round(time.monotonic() - started, 1),

@@ -8,7 +8,7 @@ import numpy as np
 
 from alphago.files import write_json
 from alphago.models.model import Model
-from alphago.models.policies import network_policy
+from alphago.models.policies import network_policy, player_from
 from alphago.play.match import MatchSettings, run_match
 from alphago.play.statistics import Estimate
 from alphago.progress import say
@@ -60,6 +60,7 @@ def evaluate_run(
 ) -> dict[str, Any]:
     """Measure the model in the job's folder, and write `metrics.json` beside it."""
     model, settings, threads = Model(job.folder / "model"), pipeline.evaluate, job.threads
+    gpu = job.hardware.gpu
     expert, rollout_expert, self_play = (
         positions.sample(settings.positions, job.rng())
         for positions in (
@@ -71,19 +72,21 @@ def evaluate_run(
     say("evaluate: predicting the test games")
     figures = {
         "policy_accuracy": accuracy(
-            network_policy(model.evaluator("sl"), fill_eyes=True), expert, threads
+            network_policy(model.evaluator("sl", gpu=gpu), fill_eyes=True), expert, threads
         ),
         "rollout_accuracy": accuracy(model.rollout, rollout_expert, threads),
         "tree_accuracy": accuracy(model.tree, rollout_expert, threads),
     }
     if len(self_play):
-        figures["value_mse"] = value_error(model.evaluator("value"), self_play, threads)
+        figures["value_mse"] = value_error(model.evaluator("value", gpu=gpu), self_play, threads)
         figures["value_mse_constant"] = constant_error(self_play)
 
     say("evaluate: the RL policy against the SL policy")
-    rl, sl = network_policy(model.evaluator("rl")), network_policy(model.evaluator("sl"))
+    executor = job.executor()
+    rl = executor.shared(player_from, model.network("rl"), False, gpu)
+    sl = executor.shared(player_from, model.network("sl"), False, gpu)
     figures["rl_win_rate"] = win_rate(
-        *duel_in_parallel(model.size, model.komi, rl, sl, settings.rl_games, job.rng(1), threads)
+        *duel_in_parallel(model.size, model.komi, rl, sl, settings.rl_games, job.rng(1), executor)
     )
 
     say("evaluate: the search against its own policy")
@@ -92,6 +95,7 @@ def evaluate_run(
         "komi": model.komi,
         "games": settings.search_games,
         "seed": job.seed,
+        "cluster": job.hardware.cluster,
     }
     match = run_match(
         [pipeline.search.variant, pipeline.search.priors],

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from alphago.errors import InputError
+from alphago.executor import Hardware
 from alphago.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.go.game import KOMI
 from alphago.records.filters import Filters
-from alphago.search.settings import SearchSettings
+from alphago.search.settings import PLACEMENT, SearchSettings
 from alphago.settings import Settings, bundled, overridden, read_toml, suggestion
 from alphago.training.settings import (
     Count,
@@ -31,6 +32,13 @@ class EvaluationSettings(Settings):
     simulations: Count = 10_000
 
 
+class Reuse(Settings):
+    """Stages whose results are taken from a model, instead of being trained."""
+
+    model: str = ""
+    stages: tuple[Literal["sl", "rollout", "rl", "value"], ...] = ("sl", "rollout", "rl", "value")
+
+
 class Pipeline(Settings):
     sgf: tuple[Path, ...] = ()
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
@@ -40,6 +48,8 @@ class Pipeline(Settings):
     threads: Count | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
 
+    hardware: Hardware = Hardware()
+    reuse: Reuse = Reuse()
     filters: Filters = Filters()
     sl: SupervisedSettings = SupervisedSettings()
     rollout: LinearSettings = LinearSettings()
@@ -55,9 +65,14 @@ class Pipeline(Settings):
         return (paths,) if isinstance(paths, str) else paths
 
     @model_validator(mode="after")
-    def _has_games(self) -> Self:
+    def _fits_together(self) -> Self:
         if not self.sgf:
             raise ValueError("no games to learn from: set sgf, or give --sgf")
+        for name in filter(lambda name: getattr(self.search, name), PLACEMENT):
+            raise ValueError(f"search.{name} is not for pipelines: see the section hardware")
+        for name, batch in (("sl", self.sl.batch), ("value", self.value.batch)):
+            if batch % self.hardware.devices:
+                raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
         return self
 
 
@@ -77,9 +92,12 @@ def find_pipeline(name: str | Path) -> Path:
 
 
 def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
-    """A file may start from a bundled pipeline: `extends = "quick"`."""
-    values = read_toml(file)
-    if "extends" in values:
-        values = overridden(read_toml(find_pipeline(str(values.pop("extends")))), values)
+    """A file may start from another pipeline: `extends = "quick"`."""
+    values, seen = read_toml(file), [file.resolve()]
+    while "extends" in values:
+        seen.append(find_pipeline(str(values.pop("extends"))).resolve())
+        if seen[-1] in seen[:-1]:
+            raise InputError(f"{file}: its `extends` leads round in a circle")
+        values = overridden(read_toml(seen[-1]), values)
     source = f"{file} with its overrides" if changes else file
     return Pipeline.parse(overridden(values, changes), source)

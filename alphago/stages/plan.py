@@ -3,15 +3,17 @@
 The trainers of networks are imported only when they run, since they bring in TensorFlow.
 """
 
+import shutil
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from alphago.errors import InputError
+from alphago.files import write_bytes
+from alphago.models.model import Model
 from alphago.models.network import Network
-from alphago.models.policies import network_policy
-from alphago.models.runtime import evaluator
+from alphago.models.policies import player_from
 from alphago.records.filters import Filters
 from alphago.records.ingest import ingest
 from alphago.records.sources import list_files
@@ -87,8 +89,24 @@ class Plan:
         work: Callable[[Job], Results],
         *needs: Stage | None,
     ) -> Stage:
+        if self.pipeline.reuse.model and name in self.pipeline.reuse.stages:
+            return self._reused(name)
         seed = zlib.crc32(f"{self.pipeline.seed} {name}".encode()) if needs else 0
         self.stages[name] = Stage(name, self.folder, settings, work, [n for n in needs if n], seed)
+        return self.stages[name]
+
+    def _reused(self, name: str) -> Stage:
+        model = Model.for_size(self.pipeline.size, self.pipeline.reuse.model)
+        parts = {"rollout.h5": "rollout", "tree.h5": "tree"} if name == "rollout" else {}
+        files = {to: model.file(part) for to, part in (parts or {"network.h5": name}).items()}
+
+        def work(job: Job) -> Results:
+            for to, file in files.items():
+                write_bytes(job.folder / to, file.read_bytes())
+            return {**model.manifest.get("parts", {}).get(name, {}), "reused": True}
+
+        settings = {"files": [file_digest(file)[:16] for file in files.values()]}
+        self.stages[name] = Stage(name, self.folder, settings, work)
         return self.stages[name]
 
     def _ingest(self, name: str, sgf: tuple[Path, ...], filters: Filters) -> Stage:
@@ -100,6 +118,7 @@ class Plan:
             games = Games.load(job.folder / "games.h5")
             splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
             if not all(splits.values()):
+                shutil.rmtree(job.folder)
                 raise InputError(
                     f"{paths[0]}: {len(games)} usable games are too few to hold some out"
                 )
@@ -158,9 +177,8 @@ class Plan:
         finisher = rl if settings.policy == "rl" else sl
 
         def work(job: Job) -> Results:
-            first, last = (
-                network_policy(evaluator(_network(s), settings.int8)) for s in (sl, finisher)
-            )
+            share, how = job.executor().shared, (settings.int8, job.hardware.gpu)
+            first, last = (share(player_from, _network(s), *how) for s in (sl, finisher))
             generate_value_data(job, size, komi, first, last, settings)
             return {"games": settings.games}
 
@@ -186,8 +204,9 @@ class Plan:
             write_model(job.folder / "model", self.manifest(), self.finished_parts())
             return evaluate_run(job, pipeline, _games(games), _games(rollout_games), _shards(data))
 
+        parts = [stage for stage, _ in self.parts.values()]
         settings = {"search": _chosen(pipeline.search), **_chosen(pipeline.evaluate)}
-        return self._add("evaluate", settings, work, *(stage for stage, _ in self.parts.values()))
+        return self._add("evaluate", settings, work, games, rollout_games, data, *parts)
 
     def _report(self, evaluation: Stage, games: Stage) -> Stage:
         def work(job: Job) -> Results:

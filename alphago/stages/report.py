@@ -11,14 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from alphago.files import write_bytes
-from alphago.go.coords import BLACK, colour_of
+from alphago.go.coords import COLOUR_NAME, colour_of
 from alphago.go.game import Game
 from alphago.models.model import Model
-from alphago.models.policies import network_policy, softmax
+from alphago.models.policies import network_policy
 from alphago.records.store import Games
-from alphago.stages.diagram import board_svg
 from alphago.stages.pipeline import Pipeline
 from alphago.training.loop import Curve
+from alphago.views.analyst import policy_heat
+from alphago.views.board import Overlay, board_svg, legend_svg
 
 #: Each metric: what it is, what its sample counts, and the paper's figure.
 _FIGURES = {
@@ -70,11 +71,13 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
         first.games.moves[: position.offsets[0] + 1].tolist(),
     )
     game = Game(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
-    heat = softmax(network_policy(model.evaluator("sl"), fill_eyes=True)(position.boards()))[0]
+    game.to_move = colour_of(moves[-1])
+    heat = policy_heat(network_policy(model.evaluator("sl")), game)
+    overlay = Overlay(heat=heat, played=abs(moves[-1]))
     return {
-        "svg": board_svg(game, heat, abs(moves[-1])),
+        "svg": board_svg(game, overlay) + legend_svg(overlay),
         "move": len(game.moves) + 1,
-        "colour": "Black" if colour_of(moves[-1]) == BLACK else "White",
+        "colour": COLOUR_NAME[game.to_move],
     }
 
 

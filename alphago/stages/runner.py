@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from alphago.errors import InputError
+from alphago.executor import Hardware, executor_for
 from alphago.files import locked, write_bytes
 from alphago.progress import say
-from alphago.settings import core_count, suggestion
+from alphago.settings import suggestion
 from alphago.stages.cache import Stage
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import find_pipeline, load_pipeline
@@ -22,21 +23,25 @@ def run_pipeline(
     changes: Mapping[str, Any],
     until: str | None,
     stage: str | None,
+    minutes: float | None = None,
+    only_estimate: bool = False,
 ) -> dict[str, Any]:
     """Run every stage up to `until`; or just `stage` and what it needs."""
     file = find_pipeline(name)
-    pipeline = load_pipeline(file, changes)
-    plan = Plan(file.stem, pipeline, out or Path("runs", file.stem))
-    wanted = _wanted(plan, until, stage)
+    plan = Plan(file.stem, load_pipeline(file, changes), out or Path("runs", file.stem))
+    wanted = wanted_stages(plan, until, stage)
+    _check_hardware(plan.pipeline.hardware)
+    if minutes:
+        from alphago.stages.budget import fitted
+
+        plan = Plan(plan.name, fitted(plan, minutes, keep=not only_estimate), plan.folder)
+        wanted = wanted_stages(plan, until, stage)
+    if only_estimate:
+        from alphago.stages.estimate import estimate, measure_rates
+
+        return estimate(plan.pipeline, measure_rates(plan.pipeline), [s.name for s in wanted])
     with locked(plan.folder):
-        due = [stage for stage in wanted if not stage.is_done()]
-        for step in due:
-            if step.needs:  # Reading the games may yet find them to be bad input.
-                say(f"{step.name}: starting")
-            step.run(
-                pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.as_dict()
-            )
-            say(f"{step.name}: done in {step.receipt()['seconds']:,.0f} s")
+        due = run_stages(plan, wanted)
         if not due:
             say(f"{plan.folder} is up to date")
         write_model(plan.folder / "model", plan.manifest(), plan.finished_parts())
@@ -48,7 +53,27 @@ def run_pipeline(
     return {"out": str(plan.folder), "ran": [stage.name for stage in due], **metrics}
 
 
-def _wanted(plan: Plan, until: str | None, only: str | None) -> list[Stage]:
+def _check_hardware(hardware: Hardware) -> None:
+    """Better now than after hours of earlier stages."""
+    executor_for(hardware.cluster, 1, hardware.gpu)
+    if hardware.devices > 1:
+        from alphago.training.devices import device_names
+
+        device_names(hardware.devices)
+
+
+def run_stages(plan: Plan, wanted: list[Stage]) -> list[Stage]:
+    """Returns those that were not done before."""
+    due = [stage for stage in wanted if not stage.is_done()]
+    for stage in due:
+        if stage.needs:  # Reading the games may yet find them to be bad input.
+            say(f"{stage.name}: starting")
+        stage.run(plan.pipeline)
+        say(f"{stage.name}: done in {stage.receipt()['seconds']:,.0f} s")
+    return due
+
+
+def wanted_stages(plan: Plan, until: str | None, only: str | None) -> list[Stage]:
     if until and only:
         raise InputError("give --until or --stage, not both")
     goal, stages = until or only or "report", list(plan.stages.values())

@@ -1,18 +1,20 @@
 """A Keras network with its optimiser: what the SL, RL and value stages each train."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from alphago.errors import InputError
+from alphago.executor import Hardware
 from alphago.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.go.symmetry import SYMMETRIES, index_images
 from alphago.jit import Array
+from alphago.models.architecture import export, log_loss, squared_error
+from alphago.models.backend import keras, ops
 from alphago.models.network import Network
 from alphago.models.runtime import calibrated
 from alphago.records.store import Positions
-from alphago.training.architecture import export, log_loss, squared_error
-from alphago.training.backend import keras, ops
+from alphago.training.devices import Devices
 from alphago.training.muon import Muon
 from alphago.training.settings import Optimisation
 
@@ -21,24 +23,35 @@ _CALIBRATION_POSITIONS = 256
 
 
 class NetworkLearner:
-    def __init__(self, model: keras.Model, settings: Optimisation, pieces: int = 1) -> None:
+    def __init__(
+        self,
+        build: Callable[[], keras.Model],
+        settings: Optimisation,
+        hardware: Hardware | None = None,
+        pieces: int = 1,
+    ) -> None:
         """The weights change once in `pieces` calls of `step`, by their mean gradient."""
-        self.model, self._settings = model, settings
-        optimiser = _OPTIMISERS[settings.optimizer](
-            learning_rate=settings.learning_rate,
-            weight_decay=settings.weight_decay or None,
-            gradient_accumulation_steps=pieces if pieces > 1 else None,
-        )
-        optimiser.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
-        optimiser.build(model.trainable_variables)
-        model.compile(optimiser, log_loss if model.name == "policy" else squared_error)
+        self.devices, self._settings = Devices(hardware or Hardware()), settings
+        with self.devices.scope():
+            self.model = model = build()
+            optimiser = _OPTIMISERS[settings.optimizer](
+                learning_rate=settings.learning_rate,
+                weight_decay=settings.weight_decay or None,
+                gradient_accumulation_steps=pieces if pieces > 1 else None,
+            )
+            optimiser.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
+            optimiser.build(model.trainable_variables)
+            loss = log_loss if model.name == "policy" else squared_error
+            # A TensorFlow graph cannot hold both mirrored variables and accumulated gradients.
+            model.compile(optimiser, loss, run_eagerly=self.devices.mirrored and pieces > 1)
         self._variables = [*model.weights, *optimiser.variables]
 
     def step(self, step: int, planes: Array, targets: Array, weights: Array | None = None) -> None:
         """Descend the mean over the batch of each example's loss times its weight."""
         self.model.optimizer.learning_rate = self._settings.rate_at(step)
         inputs = planes[..., : self.model.input_shape[-1]].astype(np.float32)
-        if not np.isfinite(self.model.train_on_batch(inputs, targets, weights)):
+        weights = np.ones(len(inputs), np.float32) if weights is None else weights
+        if not np.isfinite(self.devices.train_on_batch(self.model, inputs, targets, weights)):
             raise InputError(f"training diverged at step {step + 1}: lower its learning_rate")
 
     def network(self, typical: Positions | None = None) -> Network:

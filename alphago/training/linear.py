@@ -148,8 +148,10 @@ def train_linear_policies(
     per_step = min(settings.positions, 32 * _STEP_POSITIONS)
     steps = -(-settings.positions // per_step)
 
-    def take_step(step: int) -> None:
-        drawn = examples[job.rng(step).integers(len(examples), size=per_step)]
+    def draw(step: int) -> Positions:
+        return examples[job.rng(step).integers(len(examples), size=per_step)]
+
+    def take_step(step: int, drawn: Positions) -> None:
         learner.learn(
             [(part, 1 - step / steps) for part in drawn.chunks(_STEP_POSITIONS)], job.threads
         )
@@ -160,4 +162,5 @@ def train_linear_policies(
             name: accuracy(policy, validation, job.threads)["value"] for name, policy in policies
         }
 
-    return learner.policies, train(job, learner, steps, take_step, measure, settings.curve_points)
+    curve = train(job, learner, steps, draw, take_step, measure, settings.curve_points)
+    return learner.policies, curve

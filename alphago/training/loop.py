@@ -3,17 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
+from alphago.executor import Executor, Hardware, executor_for
 from alphago.files import put_array, read_hdf5, write_hdf5
 from alphago.jit import Array
+from alphago.parallel import map_threads
 from alphago.progress import progress, say
 
 Curve = list[dict[str, float]]
+Batch = TypeVar("Batch")
 
 
 class Learner(Protocol):
@@ -31,6 +34,10 @@ class Job:
     seed: int
     threads: int
     checkpoint_seconds: float = 60
+    hardware: Hardware = field(default_factory=Hardware)
+
+    def executor(self) -> Executor:
+        return executor_for(self.hardware.cluster, self.threads, self.hardware.gpu)
 
     def rng(self, *unit: int) -> np.random.Generator:
         """Each unit of work has its own randomness, so resuming changes nothing."""
@@ -41,19 +48,24 @@ def train(
     job: Job,
     learner: Learner,
     steps: int,
-    take_step: Callable[[int], None],
+    prepare: Callable[[int], Batch],
+    take_step: Callable[[int, Batch], None],
     measure: Callable[[Curve], dict[str, float]],
     curve_points: int,
 ) -> Curve:
-    """Call `take_step` for each step not yet taken. `measure` gives the curve's next point."""
+    """Call `take_step` for each step not yet taken. `measure` gives the curve's next point.
+
+    All cores `prepare` batches ahead, so that must not depend on the learner.
+    """
     checkpoint = job.folder / f"{job.name}.checkpoint.h5"
     done, curve = _resume(checkpoint, learner)
     if done:
         say(f"{job.name}: resuming at step {done:,} of {steps:,}")
     saved = time.monotonic()
     with progress(job.name, steps, done) as advance:
-        for step in range(done + 1, steps + 1):
-            take_step(step - 1)
+        batches = map_threads(prepare, range(done, steps), job.threads)
+        for step, batch in enumerate(batches, done + 1):
+            take_step(step - 1, batch)
             if step * curve_points // steps > (step - 1) * curve_points // steps:
                 curve.append({"step": step, **measure(curve)})
             if step == steps or time.monotonic() - saved >= job.checkpoint_seconds:

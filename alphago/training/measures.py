@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from alphago.executor import Executor
 from alphago.jit import Array
 from alphago.models.policies import Policy, values
 from alphago.models.runtime import Evaluator
@@ -49,12 +50,12 @@ def duel_in_parallel(
     second: Policy,
     count: int,
     rng: np.random.Generator,
-    threads: int,
+    executor: Executor,
 ) -> tuple[Games, Array]:
-    """`duel`, in units that have their own seeds: the number of threads changes nothing."""
+    """`duel`, in units that have their own seeds: where they run changes nothing."""
     counts = [min(_DUEL_GAMES, count - start) for start in range(0, count, _DUEL_GAMES)]
     units = zip(counts, rng.spawn(len(counts)), strict=True)
-    parts = list(map_threads(lambda unit: duel(size, komi, first, second, *unit), units, threads))
+    parts = list(executor.map(lambda unit: duel(size, komi, first, second, *unit), units))
     return Games.joined([games for games, _ in parts]), np.concatenate([side for _, side in parts])
 
 

@@ -1,21 +1,25 @@
 """The RL policy p_ρ: Δρ = α/n Σ_games Σ_t ∂ log p_ρ(a_t | s_t) / ∂ρ · (z_t - b) (equation 2)."""
 
+import functools
+import math
 from pathlib import Path
 
 import numpy as np
 
 from alphago.jit import Array
+from alphago.models.architecture import model_from
 from alphago.models.network import Network
-from alphago.models.policies import Policy, network_policy
+from alphago.models.policies import Policy, player_from
 from alphago.models.runtime import Evaluator, evaluator
+from alphago.play.selfplay import duel
 from alphago.records.store import Games, Positions
-from alphago.training.architecture import policy_from
 from alphago.training.learner import NetworkLearner, move_examples
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import duel_in_parallel, win_rate
 from alphago.training.settings import ReinforceSettings
 
 _ROUND_TO = 64  # Batches are padded to few different sizes, since each size costs a compilation.
+_POOL_IN_MEMORY = 24
 
 
 def learners_moves(games: Games, colours: Array) -> Positions:
@@ -34,7 +38,8 @@ def reinforce(
 ) -> None:
     """Learn from one iteration's games. The baseline b is v_θ(s), or zero."""
     parts = np.array_split(rng.permutation(len(moves)), settings.updates * settings.pieces)
-    padded = -(-len(parts[0]) // _ROUND_TO) * _ROUND_TO
+    unit = math.lcm(_ROUND_TO, learner.devices.count)
+    padded = -(-len(parts[0]) // unit) * unit
     for part in parts:
         batch = moves[np.pad(part, (0, padded - len(part)))]
         planes, targets = move_examples(batch, rng, only_sensible=True)
@@ -49,41 +54,37 @@ def reinforce(
 def train_rl_policy(
     job: Job, start: Network, komi: float, baseline: Network | None, settings: ReinforceSettings
 ) -> tuple[Network, Curve]:
-    learner = NetworkLearner(policy_from(start), settings, settings.pieces)
-    value = evaluator(baseline, settings.int8) if baseline else None
-
-    def player(network: Network) -> Policy:
-        return network_policy(evaluator(network, settings.int8))
-
-    def play(opponent: Network, count: int, rng: np.random.Generator) -> tuple[Games, Array]:
-        players = player(current()), player(opponent)
-        return duel_in_parallel(start.size, komi, *players, count, rng, job.threads)
-
-    def pool_file(member: int) -> Path:
-        return job.folder / "pool" / f"{member}.h5"
-
-    sl_player = network_policy(evaluator(start))
-    typical = duel_in_parallel(start.size, komi, sl_player, sl_player, 8, job.rng(), 1)[
-        0
-    ].positions()
+    learner = NetworkLearner(lambda: model_from(start), settings, job.hardware, settings.pieces)
+    executor, how = job.executor(), (settings.int8, job.hardware.gpu)
+    value = evaluator(baseline, *how) if baseline else None
+    sl = player_from(start, *how)
+    typical = duel(start.size, komi, sl, sl, min(settings.games, 8), job.rng())[0].positions()
 
     def current() -> Network:
         return learner.network(typical if settings.int8 else None)
 
-    def take_step(step: int) -> None:
-        rng, newest = job.rng(step), step // settings.pool_every
+    def pool_file(member: int) -> Path:
+        return job.folder / "pool" / f"{member}.h5"
+
+    @functools.lru_cache(_POOL_IN_MEMORY)
+    def opponent(member: int) -> Policy:
+        return executor.shared(player_from, Network.load(pool_file(member)), *how)
+
+    def play(member: int, count: int, rng: np.random.Generator) -> tuple[Games, Array]:
+        players = executor.shared(player_from, current(), *how), opponent(member)
+        return duel_in_parallel(start.size, komi, *players, count, rng, executor)
+
+    def take_step(step: int, rng: np.random.Generator) -> None:
+        newest = step // settings.pool_every
         if step % settings.pool_every == 0:
             current().save(pool_file(newest))
         member = int(rng.integers(newest + 1)) if settings.opponents == "pool" else newest
-        games, colours = play(Network.load(pool_file(member)), settings.games, rng)
+        games, colours = play(member, settings.games, rng)
         reinforce(learner, step, learners_moves(games, colours), value, settings, rng)
 
     def measure(curve: Curve) -> dict[str, float]:
-        return {
-            "win_rate": win_rate(*play(start, settings.curve_games, job.rng(0, len(curve))))[
-                "value"
-            ]
-        }
+        against_sl = play(0, settings.curve_games, job.rng(0, len(curve)))
+        return {"win_rate": win_rate(*against_sl)["value"]}
 
-    curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
+    curve = train(job, learner, settings.steps, job.rng, take_step, measure, settings.curve_points)
     return learner.network(typical), curve

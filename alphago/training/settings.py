@@ -63,7 +63,7 @@ class ReinforceSettings(Optimisation):
 
 
 class ValueDataSettings(Settings):
-    games: Annotated[int, Field(ge=200)] = 30_000_000
+    games: Annotated[int, Field(ge=4)] = 30_000_000
     positions_per_game: Count = 1
     policy: Literal["rl", "sl"] = "rl"  # That plays the games out.
     shard_games: Count = 10_000

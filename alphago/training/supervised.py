@@ -1,10 +1,11 @@
 """The SL policy network p_σ: Δσ ∝ ∂ log p_σ(a | s) / ∂σ on expert moves (equation 1)."""
 
+from alphago.jit import Array
+from alphago.models.architecture import policy_network
 from alphago.models.network import Network
 from alphago.models.policies import network_policy
 from alphago.models.runtime import evaluator
 from alphago.records.store import Games
-from alphago.training.architecture import policy_network
 from alphago.training.learner import NetworkLearner, move_examples, seed_weights
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import accuracy
@@ -21,18 +22,20 @@ def train_sl_policy(job: Job, games: Games, settings: SupervisedSettings) -> tup
     }
     seed_weights(job.seed)
     shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
-    learner = NetworkLearner(policy_network(games.size, *shape), settings)
+    learner = NetworkLearner(lambda: policy_network(games.size, *shape), settings, job.hardware)
 
-    def take_step(step: int) -> None:
+    def prepare(step: int) -> tuple[Array, Array]:
         rng = job.rng(step)
-        batch = examples[rng.integers(len(examples), size=settings.batch)]
-        learner.step(step, *move_examples(batch, rng))
+        return move_examples(examples[rng.integers(len(examples), size=settings.batch)], rng)
+
+    def take_step(step: int, batch: tuple[Array, Array]) -> None:
+        learner.step(step, *batch)
 
     def measure(_: Curve) -> dict[str, float]:
-        policy = network_policy(evaluator(learner.network()), fill_eyes=True)
+        policy = network_policy(evaluator(learner.network(), gpu=job.hardware.gpu), fill_eyes=True)
         return {
             name: accuracy(policy, part, job.threads)["value"] for name, part in samples.items()
         }
 
-    curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
+    curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
     return learner.network(examples), curve

@@ -1,21 +1,31 @@
 """The value network v_θ: Δθ ∝ ∂v_θ(s) / ∂θ · (z - v_θ(s)) on self-play positions (equation 3)."""
 
 import functools
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from alphago.errors import InputError
 from alphago.features.planes import input_planes
 from alphago.go.symmetry import SYMMETRIES
+from alphago.jit import Array
+from alphago.models.architecture import value_from_policy, value_network
+from alphago.models.backend import keras
 from alphago.models.network import Network
 from alphago.models.runtime import evaluator
 from alphago.records.store import Games, Positions
-from alphago.training.architecture import value_from_policy, value_network
 from alphago.training.learner import NetworkLearner, seed_weights
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import value_error
 from alphago.training.settings import ValueSettings
 from alphago.training.value_data import load_examples
+
+
+def new_model(size: int, policy: Network | None, settings: ValueSettings) -> keras.Model:
+    if policy:
+        return value_from_policy(policy, settings.units)
+    return value_network(
+        size, settings.filters, settings.layers, settings.units, settings.batch_norm
+    )
 
 
 def train_value_network(
@@ -25,7 +35,7 @@ def train_value_network(
     first = Games.load(shards[0])
     at_once = max(settings.games_in_memory // len(first), 1)
 
-    @functools.lru_cache(1)
+    @functools.lru_cache(2)
     def window(number: int) -> Positions:
         """Data that does not fit in memory is visited a random handful of shards at a time."""
         chosen = sorted(job.rng(0, number).permutation(len(shards))[:at_once])
@@ -40,32 +50,35 @@ def train_value_network(
             settings.curve_positions, job.rng()
         ),
     }
-    if not len(samples["validation"]):
-        raise InputError("value_data.games: too few to hold any out for validation")
+    if not len(samples["validation"]):  # A trial on a few games.
+        del samples["validation"]
     seed_weights(job.seed)
-    if policy:
-        model = value_from_policy(policy, settings.units)
-    else:
-        shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
-        model = value_network(first.size, *shape)
-    learner = NetworkLearner(model, settings)
+    learner = NetworkLearner(
+        lambda: new_model(first.size, policy, settings), settings, job.hardware
+    )
+    loading = threading.Lock()
     chosen_file = job.folder / "chosen.checkpoint.h5"
 
-    def take_step(step: int) -> None:
-        rng, examples = job.rng(step), window(step // steps_in_window)
+    def prepare(step: int) -> tuple[Array, Array]:
+        with loading:
+            rng, examples = job.rng(step), window(step // steps_in_window)
         batch = examples[rng.integers(len(examples), size=settings.batch)]
         planes = input_planes(batch.boards(), rng.integers(SYMMETRIES, size=len(batch)))
-        learner.step(step, planes, batch.outcomes[:, None])
+        return planes, batch.outcomes[:, None]
+
+    def take_step(step: int, batch: tuple[Array, Array]) -> None:
+        learner.step(step, *batch)
 
     def measure(curve: Curve) -> dict[str, float]:
         network = learner.network(samples["train"])
-        run = evaluator(network)
+        run = evaluator(network, gpu=job.hardware.gpu)
         errors = {
             name: value_error(run, part, job.threads)["value"] for name, part in samples.items()
         }
-        if not settings.keep_best or all(errors["validation"] < at["validation"] for at in curve):
+        choosing = settings.keep_best and "validation" in errors
+        if not choosing or all(errors["validation"] < at["validation"] for at in curve):
             network.save(chosen_file)
         return errors
 
-    curve = train(job, learner, settings.steps, take_step, measure, settings.curve_points)
+    curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
     return Network.load(chosen_file), curve

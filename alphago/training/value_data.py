@@ -13,7 +13,6 @@ from alphago.go.coords import MAX_AREA, PASS
 from alphago.go.game import move_limit
 from alphago.jit import Array
 from alphago.models.policies import Policy, uniform_over_legal_moves
-from alphago.parallel import map_threads
 from alphago.play.selfplay import play_games
 from alphago.progress import progress
 from alphago.records.store import Games, Positions, Split
@@ -50,25 +49,26 @@ def choose_examples(games: Games, u: Array, per_game: int, rng: np.random.Genera
 def generate_value_data(
     job: Job, size: int, komi: float, sl: Policy, rl: Policy, settings: ValueDataSettings
 ) -> list[Path]:
-    """Write the shards that are missing, and return all."""
+    """Write the shards that are missing, and return all. The policies are shared functions."""
     starts = range(0, settings.games, settings.shard_games)
     shards = [job.folder / f"shard-{number:06}.h5" for number in range(len(starts))]
 
-    def write_shard(number: int) -> int:
+    def play_shard(number: int) -> tuple[Games, Array]:
         rng, wanted = job.rng(number), min(settings.shard_games, settings.games - starts[number])
         parts: list[tuple[Games, Array]] = []
         while (missing := wanted - sum(len(part) for part, _ in parts)) > 0:
             parts.append(three_phase_games(size, komi, sl, rl, min(missing, _GAMES_AT_ONCE), rng))
         games, u = Games.joined([part for part, _ in parts]), np.concatenate([u for _, u in parts])
-        with write_hdf5(shards[number], "game store") as file:
-            games.append_to(file)
-            put_array(file, "examples", choose_examples(games, u, settings.positions_per_game, rng))
-        return 1
+        return games, choose_examples(games, u, settings.positions_per_game, rng)
 
     missing = [number for number, shard in enumerate(shards) if not shard.exists()]
     with progress(job.name, len(shards), len(shards) - len(missing)) as advance:
-        for written in map_threads(write_shard, missing, job.threads):
-            advance(written)
+        played = job.executor().map(play_shard, missing)
+        for number, (games, examples) in zip(missing, played, strict=True):
+            with write_hdf5(shards[number], "game store") as file:
+                games.append_to(file)
+                put_array(file, "examples", examples)
+            advance(1)
     return shards
 
 

@@ -1,0 +1,45 @@
+"""Loading what a search needs from a model, here and on a cluster's workers."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import replace
+
+import numpy as np
+
+from alphago.go.board import new_board
+from alphago.models.model import Model
+from alphago.models.reply_cache import new_reply_cache
+from alphago.models.rollout import prepare
+from alphago.search.phases import TreePolicy
+from alphago.search.remote import SILENCE_SECONDS, Answer, Paths, Question, answer
+from alphago.search.settings import SearchSettings
+from alphago.search.worker import Knowledge
+
+
+def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
+    how = {"int8": settings.int8, "gpu": settings.gpu and not settings.cluster}
+    knowledge = Knowledge(
+        prepare(model.rollout, settings.keep_seki, settings.kill_nakade),
+        TreePolicy(model.tree.vocabulary.lookup, model.tree.weights),
+        model.evaluator(settings.priors, **how) if "p" in settings.variant else None,
+        model.evaluator("value", **how) if settings.rollout_weight < 1 else None,
+    )
+    if not settings.cluster:
+        return knowledge
+    from alphago.cluster import Cluster
+
+    cluster = Cluster(settings.cluster, settings.gpu)
+    function = cluster.shared(_answerer, model, settings.model_copy(update={"cluster": None}))
+    helpers = cluster.servers(min(settings.workers or cluster.capacity, cluster.capacity), function)
+    # Workers load the model and their kernels now, and not on the clock.
+    root = Paths(np.zeros(1, np.int64), np.zeros((1, 0, 2), np.int16))
+    question = Question(new_board(model.size).tobytes(), model.komi, 0, root, root, root)
+    wait([helper(question) for helper in helpers], SILENCE_SECONDS)
+    return replace(knowledge, helpers=helpers)
+
+
+def _answerer(model: Model, settings: SearchSettings) -> Callable[[Question], Answer]:
+    knowledge = knowledge_of(model, settings)
+    rollout = knowledge.rollout._replace(replies=new_reply_cache(settings.rollout_cache))
+    return functools.partial(answer, replace(knowledge, rollout=rollout))

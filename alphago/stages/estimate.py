@@ -1,0 +1,219 @@
+"""What a pipeline will cost on this machine, from a few timed steps of each kind of work."""
+
+import contextlib
+import itertools
+import math
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alphago.errors import InputError
+from alphago.go.game import Game
+from alphago.jit import Array
+from alphago.models.architecture import model_from, policy_network
+from alphago.models.backend import keras
+from alphago.models.policies import player_from
+from alphago.models.rollout import prepare
+from alphago.models.runtime import evaluator
+from alphago.parallel import map_threads
+from alphago.play.selfplay import duel
+from alphago.progress import say
+from alphago.records.record import Unusable
+from alphago.records.sgf import parse
+from alphago.records.sources import find_records, list_files
+from alphago.records.store import Games
+from alphago.search.phases import TreePolicy
+from alphago.search.search import Search
+from alphago.search.worker import Knowledge
+from alphago.settings import core_count
+from alphago.stages.pipeline import Pipeline, game_paths
+from alphago.training.learner import NetworkLearner, move_examples
+from alphago.training.linear import train_linear_policies
+from alphago.training.loop import Job
+from alphago.training.settings import Optimisation
+from alphago.training.value import new_model
+
+_SAMPLE_GAMES, _SAMPLE_POSITIONS, _LINEAR_POSITIONS = 3000, 32, 40_000
+_TIMED_SECONDS = 1.5
+_RL_PIECE = 256  # At most; a longer one is taken to cost in proportion.
+_BYTES_A_MOVE = 1.3  # In a compressed store.
+_SEARCH_SHARE = 0.7  # Of a self-play game's length, that a searching player's game lasts.
+_MB = 2**20
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Seconds for one of each thing with all cores at work, and some sizes."""
+
+    input_byte: float
+    sl_step: float
+    value_step: float
+    rl_position: float
+    linear_position: float
+    move: dict[bool, float]  # Of self-play, without and with int8.
+    simulation: float
+    game_length: float
+    moves_an_input_byte: float
+    network_bytes: int
+    process_bytes: int
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """For one call, once a first has compiled whatever it needs."""
+    work()
+    started, calls = time.perf_counter(), 0
+    while calls < 2 or time.perf_counter() - started < _TIMED_SECONDS:
+        work()
+        calls += 1
+    return (time.perf_counter() - started) / calls
+
+
+def _sample(files: list[Path], size: int) -> tuple[Games, float, float]:
+    """The first games; and for each byte of input, the seconds and the moves that it gives."""
+    read: list[float] = []
+    found = itertools.chain.from_iterable(find_records(file, read.append) for file in files)
+    records, started = [], 0.0
+    for _, _, text in itertools.islice(found, 10 * _SAMPLE_GAMES):
+        with contextlib.suppress(Unusable):
+            if isinstance(text, bytes) and (record := parse(text)).size == size:
+                records.append((record.moves, record.setup, record.komi, record.winner))
+        started = started or time.perf_counter()
+        if len(records) == _SAMPLE_GAMES:
+            break
+    games = Games.of(size, records)
+    if not games.in_split("validation").any() or not games.in_split("train").any():
+        raise InputError(f"{files[0]}: too few usable {size}x{size} games")
+    consumed = max(sum(read), 1)
+    return games, (time.perf_counter() - started) / consumed, len(games.moves) / consumed
+
+
+def measure_rates(pipeline: Pipeline) -> Rates:
+    size, hardware, threads = pipeline.size, pipeline.hardware, pipeline.threads or core_count()
+    games, input_byte, moves_a_byte = _sample(list_files(game_paths(pipeline.sgf)), size)
+    say("estimate: timing a few steps of each stage")
+    positions, rng = games.positions(), np.random.default_rng(0)
+    few = positions.sample(_SAMPLE_POSITIONS, rng)
+
+    def timed(
+        build: Callable[[], keras.Model], settings: Optimisation, batch: int
+    ) -> tuple[NetworkLearner, float]:
+        learner = NetworkLearner(build, settings.changed({"learning_rate": 1e-9}, ""), hardware)
+        planes, targets = move_examples(positions[rng.integers(len(positions), size=batch)], rng)
+        targets = targets if learner.model.name == "policy" else targets[:, :1]
+        return learner, _seconds(lambda: learner.step(0, planes, targets))
+
+    sl, rl, value = pipeline.sl, pipeline.rl, pipeline.value
+    build = partial(policy_network, size, sl.planes, sl.filters, sl.layers, sl.batch_norm)
+    learner, sl_step = timed(build, sl, sl.batch)
+    policy = learner.network(few)
+    start = None if value.start_from == "random" else policy
+    learner, value_step = timed(partial(new_model, size, start, value), value, value.batch)
+
+    with tempfile.TemporaryDirectory() as folder:
+        job, times = Job("estimate", Path(folder), 0, threads), []
+        for count in (1, 1, _LINEAR_POSITIONS):  # Compiling; the fixed cost; the real thing.
+            changes = {"positions": count, "curve_points": 1, "curve_positions": 1}
+            started = time.perf_counter()
+            linear, _ = train_linear_policies(job, games, pipeline.rollout.changed(changes, ""))
+            times.append(time.perf_counter() - started)
+            (job.folder / "estimate.checkpoint.h5").unlink()
+    played = duel(size, pipeline.komi, linear["rollout"], linear["rollout"], 16, rng)[0]
+    length = len(played.moves) / len(played)
+    piece = min(rl.games * length / 2 / (rl.updates * rl.pieces), _RL_PIECE)
+    piece = math.ceil(piece / hardware.devices) * hardware.devices
+
+    def in_parallel(work: Callable[[Array], object], batch: Array) -> float:
+        return _seconds(lambda: list(map_threads(work, [batch] * threads, threads))) / threads
+
+    search = pipeline.search.changed({"threads": 1, "seconds": None, "memory_mb": 64}, "")
+    knowledge = Knowledge(
+        prepare(linear["rollout"], search.keep_seki, search.kill_nakade),
+        TreePolicy(linear["tree"].vocabulary.lookup, linear["tree"].weights),
+        evaluator(policy, search.int8),
+        evaluator(learner.network(few), search.int8) if search.rollout_weight < 1 else None,
+    )
+    searcher = Search(knowledge, search, size)
+    searcher.set_position(Game(size, pipeline.komi))
+    return Rates(
+        input_byte / threads,
+        sl_step,
+        value_step,
+        timed(partial(model_from, policy), rl, piece)[1] / piece,
+        max(times[2] - times[1], 0) / _LINEAR_POSITIONS,
+        {
+            int8: in_parallel(player_from(policy, int8, hardware.gpu), few.boards()) / len(few)
+            for int8 in {False, rl.int8, pipeline.value_data.int8}
+        },
+        _seconds(lambda: searcher.run(16)) / 16 / threads,
+        length,
+        moves_a_byte,
+        sum(array.nbytes for layer in policy.trunk + policy.head for array in layer),
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        * (1 if sys.platform == "darwin" else 1024),
+    )
+
+
+def estimate(pipeline: Pipeline, rates: Rates, stages: Collection[str]) -> dict[str, Any]:
+    """For the stages named, as if none were done, and on this machine alone."""
+    sl, rl, data, value = pipeline.sl, pipeline.rl, pipeline.value_data, pipeline.value
+    length, move, weights, test = (
+        rates.game_length,
+        rates.move,
+        rates.network_bytes,
+        pipeline.evaluate,
+    )
+    inputs = [
+        sum(file.stat().st_size for file in list_files(game_paths(paths)))
+        for paths in (pipeline.sgf, pipeline.rollout.sgf)
+    ]
+    expert_moves = inputs[0] * rates.moves_an_input_byte
+    rl_moves = rl.steps * rl.games * length
+    searched = test.search_games * _SEARCH_SHARE * length / 2 * test.simulations
+    checked = 2 * min(test.positions, 0.04 * expert_moves) + test.rl_games * length
+    costs = {  # Seconds, and bytes on disk. A checkpoint holds the optimiser's state too.
+        **{
+            name: (count * rates.input_byte, count * rates.moves_an_input_byte * _BYTES_A_MOVE)
+            for name, count in zip(("ingest", "ingest-rollout"), inputs, strict=True)
+        },
+        "sl": (
+            sl.steps * rates.sl_step + 2 * sl.curve_points * sl.curve_positions * move[False],
+            4 * weights,
+        ),
+        "rollout": (pipeline.rollout.positions * rates.linear_position, 3 * _MB),
+        "rl": (
+            (rl_moves + rl.curve_points * rl.curve_games * length) * move[rl.int8]
+            + rl_moves / 2 * rates.rl_position,
+            (5 + rl.steps / rl.pool_every) * weights,
+        ),
+        "value-data": (
+            data.games * length * move[data.int8],
+            data.games * (length * _BYTES_A_MOVE + 8 * data.positions_per_game + 16),
+        ),
+        "value": (
+            value.steps * rates.value_step
+            + 2 * value.curve_points * value.curve_positions * move[False],
+            6 * weights,
+        ),
+        "evaluate": (checked * move[False] + searched * rates.simulation, 3 * weights + 2 * _MB),
+        "report": (5, _MB / 4),
+    }
+    reused = pipeline.reuse.stages if pipeline.reuse.model else ()
+    rows = {}
+    for name in stages:
+        seconds, disk = costs[name.rstrip("0123456789").removesuffix("-")]
+        rows[name] = {"seconds": 0 if name in reused else seconds, "disk_mb": disk / _MB}
+    # Games are held as moves, twice while being split, with an offset for each position used.
+    held = max(14 * expert_moves, 6 * min(data.games, value.games_in_memory) * length)
+    return {
+        **{key: sum(row[key] for row in rows.values()) for key in ("seconds", "disk_mb")},
+        "memory_mb": (rates.process_bytes + held) / _MB,
+        "stages": rows,
+    }

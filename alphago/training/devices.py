@@ -1,0 +1,81 @@
+"""Data-parallel training and mixed precision, by each backend's own means."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from alphago.errors import InputError
+from alphago.executor import Hardware
+from alphago.jit import Array
+from alphago.models.backend import keras
+
+
+def device_names(count: int) -> list[str]:
+    """Accelerators if there are any, and otherwise logical CPUs."""
+    backend = keras.backend.backend()
+    if backend == "tensorflow":
+        import tensorflow as tf
+
+        found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+        names = [device.name for device in found]
+    else:
+        names = keras.distribution.list_devices() if backend == "jax" else ["one"]
+    if len(names) < count:
+        raise InputError(f"hardware.devices = {count}: {backend} has only {len(names)} here")
+    return names[:count]
+
+
+@functools.cache
+def _mirrored_strategy(count: int) -> Any:
+    """One for the process: a second would reuse the keys of the first's collective operations."""
+    import tensorflow as tf
+
+    return tf.distribute.MirroredStrategy(device_names(count))
+
+
+class Devices:
+    def __init__(self, hardware: Hardware) -> None:
+        self.count = hardware.devices
+        self._precision = "mixed_bfloat16" if hardware.mixed_precision else "float32"
+        self._strategy = self._distribution = None
+        if self.count > 1 and keras.backend.backend() == "tensorflow":
+            self._strategy = _mirrored_strategy(self.count)
+        elif self.count > 1:
+            self._distribution = keras.distribution.DataParallel(devices=device_names(self.count))
+
+    @property
+    def mirrored(self) -> bool:
+        return self._strategy is not None
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Models and optimisers must be made in here."""
+        with ExitStack() as stack:
+            stack.callback(keras.config.set_dtype_policy, keras.config.dtype_policy())
+            keras.config.set_dtype_policy(self._precision)
+            for way in filter(None, (self._strategy, self._distribution)):
+                stack.enter_context(way.scope())
+            yield
+
+    def train_on_batch(self, model: keras.Model, *batch: Array) -> float:
+        """One step on (inputs, targets, weights), divided evenly. Returns the loss."""
+        if self._strategy:
+            return self._mirrored_step(self._strategy, model, batch)
+        with self._distribution.scope() if self._distribution else ExitStack():
+            return float(model.train_on_batch(*batch))
+
+    def _mirrored_step(self, strategy: Any, model: keras.Model, batch: tuple[Array, ...]) -> float:
+        """Keras's `train_on_batch` would give the whole batch to every replica."""
+        import tensorflow as tf
+
+        def share(replica: Any) -> Any:
+            place = replica.replica_id_in_sync_group
+            return tuple(tf.constant(np.split(array, self.count)[place]) for array in batch)
+
+        model.make_train_function()
+        model.reset_metrics()
+        shares = strategy.experimental_distribute_values_from_function(share)
+        return float(model.train_function(iter([shares]))["loss"])
