@@ -37,7 +37,7 @@ def counted_games(path: Path, size: int) -> Iterator[Game]:
 
 
 def gnugo_dead(game: Game) -> frozenset[int]:
-    player = entrant("gnugo", game.size, None, {}, timeout=600).new_player(1)
+    player = entrant("gnugo", game.size, None, {}, timeout=600).load()(1)
     try:
         return player.dead_stones(game) or frozenset()
     finally:

@@ -1,0 +1,1 @@
+"""The paper's figures and ablations. See docs/experiments.md."""

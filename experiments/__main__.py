@@ -1,0 +1,94 @@
+"""Run studies, by name or from TOML files; with --redraw, only plot the results that there are."""
+
+import importlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, get_args
+
+import typer
+from typer import Argument, Option
+
+from alphago.cli.main import run_app
+from alphago.errors import InputError
+from alphago.files import write_bytes
+from alphago.progress import say
+from alphago.settings import parse_assignments, suggestion
+from experiments.harness.ablation import run_ablation
+from experiments.harness.claims import markdown_table, page, question
+from experiments.harness.lab import Lab, Scale
+from experiments.harness.plots import plot
+from experiments.harness.results import read_results, write_results
+
+ROOT = Path(__file__).parents[1]
+NAMES = (
+    *("fig2a", "fig2b", "fig4a", "fig4b", "fig4c", "table3", "rl", "value-data", "priors"),
+    *("lambda", "search", "rollout-features"),
+)
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def study_named(name: str) -> ModuleType:
+    return importlib.import_module(
+        f"experiments.{name.replace('-', '_').replace('lambda', 'mixing')}"
+    )
+
+
+def redraw(results: Path, summary: Path) -> None:
+    for file in sorted(results.glob("*.csv")):
+        title = question(study_named(file.stem)) if file.stem in NAMES else file.stem
+        plot(read_results(file), title, file.with_suffix(".svg"))
+    if any((results / f"{name}.csv").exists() for name in NAMES):
+        link = Path(os.path.relpath(results, summary.parent)).as_posix()
+        write_bytes(summary, page({n: study_named(n) for n in NAMES}, results, link).encode())
+
+
+@app.command(help=__doc__)
+def main(
+    studies: Annotated[list[str] | None, Argument(help=f"{', '.join(NAMES)}, or a file.")] = None,
+    scale: Annotated[str, Option(help="smoke, cpu or paper.")] = "cpu",
+    model: Annotated[str | None, Option(help="The model to start from.")] = None,
+    changes: Annotated[list[str] | None, Option("--set", help="A pipeline setting.")] = None,
+    pachi: Annotated[str | None, Option(help="Pachi's command, with its time limit.")] = None,
+    katago: Annotated[str | None, Option(help="KataGo's, likewise.")] = None,
+    out: Annotated[Path, Option(help="For stages, models and games.")] = Path("runs/experiments"),
+    results: Annotated[Path | None, Option(help="For the CSV files and plots.")] = None,
+    only_redraw: Annotated[bool, Option("--redraw")] = False,
+) -> None:
+    chosen: Any = scale
+    if scale not in get_args(Scale):
+        raise InputError(f"scale {scale!r}: must be smoke, cpu or paper")
+    for name in studies or ():
+        if name not in NAMES and not name.endswith(".toml"):
+            raise InputError(f"{name}: not a study, nor a .toml file{suggestion(name, NAMES)}")
+        if name not in NAMES and Path(name).stem in NAMES:
+            raise InputError(f"{name}: has the name of a bundled study, so rename it")
+    # Only the CPU scale's results belong in the repository.
+    summary = ROOT / "docs/replication.md" if scale == "cpu" and not results else None
+    results = results or (ROOT / "experiments/results" if summary else out / f"results-{scale}")
+    for name in () if only_redraw else studies or NAMES:
+        outside = {"Pachi": pachi, "KataGo": katago}
+        lab = Lab.at(chosen, out, model, parse_assignments(changes or []))
+        lab = replace(lab, opponents={key: command for key, command in outside.items() if command})
+        rows = list(study_named(name).run(lab)) if name in NAMES else run_ablation(lab, Path(name))
+        method = {
+            "command": f"python -m experiments {Path(name).name} --scale {scale}",
+            "changes": changes or [],
+            "opponents": sorted(lab.opponents),
+            "size": lab.model.size,
+            "seeds": sorted(lab.seeds),
+            "models": lab.models,
+        }
+        file = results / f"{Path(name).stem}.csv"
+        write_results(file, rows, method)
+        print(markdown_table(read_results(file)), end="\n\n")
+        redraw(results, summary or results / "README.md")
+    if only_redraw:
+        redraw(results, summary or results / "README.md")
+    say(f"{len(list(results.glob('*.csv')))} result(s) in {results}")
+
+
+if __name__ == "__main__":
+    run_app(app, "python -m experiments")

@@ -1,0 +1,33 @@
+"""How strong is the search beside other programs, with and without a handicap?
+
+GNU Go is fixed at the paper's 431 Elo. Outside programs keep the limits that their commands give.
+"""
+
+from collections.abc import Iterator
+
+from experiments.harness.claims import Claim
+from experiments.harness.lab import Lab
+from experiments.harness.results import Row, row
+
+CLAIMS = [
+    Claim("It beats GNU Go (every game)", ("Our win rate", "even", "GNU Go"), 0.5, 0.3),
+    Claim(
+        "It wins while giving stones (77% to 99% at four)",
+        ("Our win rate", "giving stones", "GNU Go"),
+        0.5,
+        0.2,
+    ),
+]
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    others, games = {**lab.opponents, "GNU Go": "gnugo"}, lab.pick(1, 30, 200)
+    search, players = {"seconds": lab.pick(0.002, 0.25, 5)}, {"AlphaGo": "rvp", **others}
+    for name, elo in lab.ratings(players, games, search, anchor_elo=431):
+        yield row("Elo", "", name, elo)
+    even = lab.match(list(players.values()), games, search, anchor_elo=431)["pairs"]
+    for (name, command), pair in zip(others.items(), even, strict=False):
+        yield row("Our win rate", "even", name, pair["win_rate"])
+        stones = 2 if lab.model.size < 13 else 4
+        wins = lab.wins("rvp", command, games, search, handicap=stones)
+        yield row("Our win rate", "giving stones", name, wins)

@@ -1,0 +1,1 @@
+"""What all the studies share: training, matches, result files, plots and verdicts."""

@@ -1,0 +1,202 @@
+"""What a study has to work with. All that takes long is cached, so a study resumes by rerunning."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+
+from alphago.executor import executor_for
+from alphago.files import locked, read_json, write_json
+from alphago.models.model import PARTS, Model
+from alphago.parcel import Parcel
+from alphago.play.match import MatchSettings, run_match
+from alphago.play.statistics import Estimate
+from alphago.records.store import Games, Positions, Split
+from alphago.settings import core_count, overridden
+from alphago.stages.cache import RECEIPT
+from alphago.stages.model_folder import write_model
+from alphago.stages.pipeline import Pipeline, find_pipeline, game_paths, load_pipeline
+from alphago.stages.plan import Plan
+from alphago.stages.runner import run_stages, wanted_stages
+from alphago.training.value_data import load_examples
+
+Scale = Literal["smoke", "cpu", "paper"]
+Changes = Mapping[str, Any]
+Choice = TypeVar("Choice")
+
+_SMOKE = {
+    "sl": {"filters": 4, "layers": 2, "steps": 4, "batch": 8, "curve_points": 1},
+    "rollout": {"positions": 2000, "curve_points": 1, "curve_positions": 50},
+    "rl": {"steps": 2, "games": 2, "updates": 1, "pool_every": 1, "curve_games": 2},
+    "value_data": {"games": 40, "positions_per_game": 2, "int8": True},
+    "value": {"steps": 2, "batch": 8, "curve_points": 1, "curve_positions": 20},
+    **{"sl.curve_positions": 20, "rl.curve_points": 2},
+}
+_CPU = {
+    "sl": {"filters": 32, "layers": 6, "steps": 1500},
+    "rollout": {"positions": 1_000_000},
+    "rl": {"steps": 40, "pool_every": 10, "curve_points": 4, "curve_games": 400},
+    "value_data": {"games": 10_000},
+    "value": {"steps": 600},
+}
+#: For each scale: the pipeline, how the studies shorten it, and the model that they start from.
+_BASES: dict[Scale, tuple[str, Changes, str]] = {
+    "smoke": ("quick", _SMOKE, "9x9"),
+    "cpu": ("cpu-9x9", _CPU, "9x9"),
+    "paper": ("paper", {}, "runs/paper"),
+}
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The lab's model, with the parts of one arm in place of its own."""
+
+    model: Model
+    stages: Mapping[str, Path]
+
+    def player(self, kind: str, *options: str) -> str:
+        return f"{kind}:{','.join([f'model={self.model.folder}', *options])}"
+
+    def curve(self, stage: str) -> list[dict[str, float]]:
+        return list(read_json(self.stages[stage] / RECEIPT, "stage")["results"]["curve"])
+
+    def self_play(self, split: Split) -> Positions:
+        return load_examples(sorted(self.stages["value-data"].glob("shard-*.h5")), split)
+
+
+@dataclass(frozen=True)
+class Lab:
+    scale: Scale
+    folder: Path
+    pipeline: Pipeline
+    model: Model
+    opponents: Mapping[str, str] = field(default_factory=dict)  # Outside programs, by name.
+    seeds: set[int] = field(default_factory=set)  # Those used so far, for the record.
+    models: dict[str, str] = field(default_factory=dict)  # Likewise, with their digests.
+
+    @classmethod
+    def at(cls, scale: Scale, folder: Path, model: str | None, changes: Changes) -> Self:
+        name, shorter, usual = _BASES[scale]
+        pipeline = load_pipeline(find_pipeline(name), overridden(overridden({}, shorter), changes))
+        ours = Model.for_size(pipeline.size, model or usual)
+        return cls(scale, folder, pipeline, ours, models={model or usual: ours.digest()})
+
+    def on_19x19(self) -> Self:
+        """The CPU scale's lab for the large board."""
+        shorter = {"sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64}}
+        pipeline = load_pipeline(find_pipeline("cpu-19x19"), shorter)
+        pipeline = pipeline.changed({"hardware": self.pipeline.hardware.as_dict()}, "lab")
+        return replace(self, pipeline=pipeline, model=Model("19x19"))
+
+    def pick(self, smoke: Choice, cpu: Choice, paper: Choice) -> Choice:
+        return {"smoke": smoke, "cpu": cpu, "paper": paper}[self.scale]
+
+    @property
+    def threads(self) -> int:
+        return self.pipeline.threads or core_count()
+
+    def expert(self, split: Split, count: int) -> Positions:
+        plan = Plan("lab", self.pipeline, self.folder)
+        with locked(self.folder):
+            run_stages(plan, [plan.stages["ingest"]])
+        games = Games.load(plan.stages["ingest"].folder / "games.h5")
+        return games.split(split).positions().sample(count, np.random.default_rng(0))
+
+    def cached(self, name: str, cause: Any, measure: Callable[[], Any]) -> Any:
+        """What `measure` returns, which is JSON, for this model and this `cause`."""
+        key = json.dumps([self.model.digest(), cause]).encode()
+        file = self.folder / "measured" / f"{name}-{hashlib.sha256(key).hexdigest()[:10]}.json"
+        if not file.exists():
+            write_json(file, "metrics", {"figures": measure()})
+        return read_json(file, "metrics")["figures"]
+
+    def train(self, stages: Sequence[str], arms: Sequence[Changes]) -> list[Trained]:
+        """Run these stages for each arm's settings. The model supplies the other stages."""
+        reused = [name for name in ("sl", "rollout", "rl", "value") if name not in stages]
+        reuse = {"reuse": {"model": str(self.model.folder), "stages": reused}}
+        pipelines = [self.pipeline.changed({**arm, **reuse}, "study") for arm in arms]
+        self.seeds.update(pipeline.seed for pipeline in pipelines)
+        plans = [Plan("lab", pipeline, self.folder) for pipeline in pipelines]
+        due = [p.pipeline for p in plans if not all(p.stages[s].is_done() for s in stages)]
+        executor = executor_for(self.pipeline.hardware.cluster, 1, self.pipeline.hardware.gpu)
+        inputs = {*self.pipeline.sgf, *self.pipeline.rollout.sgf}
+        games = {path: Parcel(game_paths((path,))[0].resolve()) for path in inputs}
+        trainer = executor.shared(_Trainer, self.model, games, tuple(stages))
+        home = None if self.pipeline.hardware.cluster else self.folder
+        with locked(self.folder):
+            for parcels in executor.map(lambda pipeline: trainer(pipeline, home), due):
+                for parcel in parcels:
+                    parcel.deliver(self.folder / "stages", last=RECEIPT)
+            return [self._assembled(plan, stages) for plan in plans]
+
+    def _assembled(self, plan: Plan, stages: Sequence[str]) -> Trained:
+        folders = {name: plan.stages[name].folder for name in stages}
+        parts = {part: self.model.file(part) for part in PARTS if self.model.has(part)}
+        for name, folder in folders.items():
+            if name == "rollout":
+                parts |= {part: folder / f"{part}.h5" for part in ("rollout", "tree")}
+            elif (folder / "network.h5").exists():
+                parts[name.partition("-")[0]] = folder / "network.h5"
+        name = "+".join([self.model.digest()[:6], *(folder.name for folder in folders.values())])
+        write_model(self.folder / "models" / name, self.model.manifest, parts)
+        return Trained(Model(self.folder / "models" / name), folders)
+
+    def match(
+        self, players: Sequence[str], games: int, search: Changes, seed: int = 1, **terms: Any
+    ) -> dict[str, Any]:
+        self.seeds.add(seed)
+        terms |= {"size": self.model.size, "komi": self.model.komi, "games": games, "seed": seed}
+        settings = MatchSettings.parse({"cluster": self.pipeline.hardware.cluster, **terms}, "lab")
+        home = self.folder / "matches"
+        return run_match(players, settings, None, self.model.folder, dict(search), home)
+
+    def wins(self, player: str, opponent: str, games: int, search: Changes, **terms: Any) -> Any:
+        """The Estimate of the first player's win rate."""
+        return self.match([player, opponent], games, search, **terms)["pairs"][0]["win_rate"]
+
+    def ratings(
+        self, players: Mapping[Choice, str], games: int, search: Changes, **terms: Any
+    ) -> Iterator[tuple[Choice, Estimate]]:
+        """Elo from a round robin, by label. The last player is the anchor."""
+        result = self.match(list(players.values()), games, search, **terms)
+        return zip(players, (player["elo"] for player in result["players"]), strict=True)
+
+    @property
+    def equal_simulations(self) -> Changes:
+        return {"simulations": self.pick(2, 300, 10_000)}
+
+    @property
+    def equal_time(self) -> Changes:
+        return {"seconds": self.pick(0.002, 0.05, 5)}
+
+
+class _Trainer:
+    """Runs an arm's stages where it is called: in `home`, or on a worker in a scratch folder."""
+
+    def __init__(self, model: Model, games: Mapping[Path, Parcel], stages: Sequence[str]) -> None:
+        self._model, self._games, self._stages = model, games, stages
+        self._cleanup = ExitStack()
+
+    def __call__(self, pipeline: Pipeline, home: Path | None) -> list[Parcel]:
+        here: dict[str, Any] = {
+            "sgf": [self._games[path].path for path in pipeline.sgf],
+            "rollout.sgf": [self._games[path].path for path in pipeline.rollout.sgf],
+            "reuse.model": str(self._model.folder),
+            "hardware.cluster": None,
+        }
+        self._cleanup.close()
+        if not home:
+            home, here["threads"] = (
+                Path(self._cleanup.enter_context(tempfile.TemporaryDirectory())),
+                1,
+            )
+        plan = Plan("lab", pipeline.changed(here, "study"), home)
+        for name in self._stages:
+            run_stages(plan, wanted_stages(plan, None, name))
+        return [Parcel(plan.stages[name].folder) for name in self._stages]

@@ -1,0 +1,27 @@
+"""Measures that several studies take of a model."""
+
+from alphago.models.model import Model
+from alphago.models.policies import network_policy
+from alphago.play.statistics import Estimate
+from alphago.records.store import Positions, Split
+from alphago.training.measures import accuracy, value_error
+from experiments.harness.lab import Lab
+
+SAMPLING = "temperature=1"
+
+
+def expert_positions(lab: Lab, split: Split = "test") -> Positions:
+    return lab.expert(split, lab.pick(40, 20_000, 1_000_000))
+
+
+def policy_accuracy(lab: Lab, model: Model, split: Split = "test", symmetries: int = 1) -> Estimate:
+    network = model.evaluator("sl", gpu=lab.pipeline.hardware.gpu)
+    policy = network_policy(network, symmetries, fill_eyes=True)
+    return accuracy(policy, expert_positions(lab, split), lab.threads)
+
+
+def value_mse(lab: Lab, model: Model, positions: Positions) -> Estimate:
+    decided = positions[abs(positions.outcomes) <= 1][: lab.pick(200, 20_000, 1_000_000)]
+    return value_error(
+        model.evaluator("value", gpu=lab.pipeline.hardware.gpu), decided, lab.threads
+    )

@@ -1,0 +1,51 @@
+"""What is each feature of Extended Data Table 4 worth?
+
+The linear policies are trained without one at a time, and then play the rollouts-only search
+against those with all. A feature that is left out has weights of zero but is still looked up, so
+the times differ only as the games do.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import get_args
+
+import numpy as np
+
+from alphago.features.linear import Feature
+from alphago.go.coords import GRID
+from alphago.go.game import Game
+from alphago.models.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
+from alphago.training.measures import accuracy
+from experiments.harness.claims import Claim
+from experiments.harness.lab import Lab
+from experiments.harness.measures import expert_positions
+from experiments.harness.results import Row, row, timed
+
+CLAIMS = [
+    Claim(
+        "The rollout policy predicts 24.2% of moves", ("Accuracy", "p_π", "all features"), 0.242, 0
+    )
+]
+
+
+def _thousands_of_moves(policy: RolloutPolicy, size: int) -> float:
+    rollout, leads = new_rollout(0), np.zeros(200, np.int64)
+    roll_out_many(rollout, policy, Game(size).board, leads, np.zeros(GRID, np.int64))
+    return float(rollout["moves_played"] / 1000)
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    features = get_args(Feature)[: lab.pick(2, None, None)]
+    arms = {"all features": [], **{f"no {name.replace('_', ' ')}": [name] for name in features}}
+    runs = lab.train(["rollout"], [{"rollout.without": without} for without in arms.values()])
+    test = expert_positions(lab)
+    for name, trained in zip(arms, runs, strict=True):
+        model = trained.model
+        yield row("Accuracy", "p_π", name, accuracy(model.rollout, test, lab.threads))
+        yield row("Accuracy", "p_τ", name, accuracy(model.tree, test, lab.threads))
+        work = partial(_thousands_of_moves, prepare(model.rollout), model.size)
+        yield row("Microseconds a rollout move", "", name, timed(work))
+        if trained is not runs[0]:
+            players = trained.player("r"), runs[0].player("r")
+            wins = lab.wins(*players, lab.pick(1, 300, 1000), lab.equal_simulations)
+            yield row("Win rate against all features", "", name, wins)
