@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from alphago.models.model import Model
+from alphago.play.entrants import find_program
+from alphago.play.gtp_client import GtpProgram
+from alphago.records.ingest import read_games
+from alphago.settings import bundled
+
+
+def _program(name):
+    path = find_program(name)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+@pytest.fixture
+def gnugo():
+    program = GtpProgram([_program("gnugo"), "--mode", "gtp", "--chinese-rules"], timeout=120)
+    yield program
+    program.close()
+
+
+@pytest.fixture
+def chromium():
+    return _program("chromium")
+
+
+@pytest.fixture(scope="session")
+def real_games():
+    folder = os.environ.get("ALPHAGO_TEST_GAMES")
+    if not folder:
+        pytest.skip("ALPHAGO_TEST_GAMES does not name a folder of real games")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def sample_file():
+    return bundled("data") / "sample-9x9.sgf.xz"
+
+
+@pytest.fixture(scope="session")
+def sample(sample_file):
+    return read_games([sample_file], 9)
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Model("9x9")

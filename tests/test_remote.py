@@ -1,0 +1,114 @@
+"""The distributed search with stand-ins for its workers, and batching for a GPU."""
+
+import pickle
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from alphago.errors import InputError
+from alphago.features.planes import input_planes
+from alphago.go.coords import BLACK, WHITE, from_vertex
+from alphago.models.accelerator import batched
+from alphago.search import remote
+from alphago.search.search import Search
+from alphago.search.tree import root_edges
+from tests.helpers import diagram, game_of
+from tests.test_search import RACE, assert_at_rest, centre_value, searching
+
+
+def distributed(game, *kinds, **changes):
+    """Each kind of worker is a function of the knowledge and the question, returning a future."""
+    local = searching(game, batch=4, remote_rollouts=8, **changes)
+    helpers = [lambda question, kind=kind: kind(local.knowledge, question) for kind in kinds]
+    search = Search(replace(local.knowledge, helpers=helpers), local.settings, game.size)
+    search.set_position(game)
+    return search
+
+
+def sound(knowledge, question):
+    future = Future()
+    future.set_result(remote.answer(knowledge, question))
+    return future
+
+
+def crashed(knowledge, question):
+    future = Future()
+    future.set_exception(OSError("out of memory"))
+    return future
+
+
+def silent(knowledge, question):
+    return Future()
+
+
+@pytest.mark.parametrize("colour", [BLACK, WHITE])
+def test_remote_rollouts_find_the_capture(colour):
+    game, at = diagram(RACE, colour, komi=0.5)
+    search = distributed(game, sound, sound, variant="r")
+    search.run(600)
+    assert search.moves()[0].point == at["a"]
+    assert search.moves()[0].q > 0.8
+
+
+def test_remote_values_change_sign_between_plies():
+    search = distributed(game_of(5, "A1"), sound, value=centre_value, variant="vp")
+    search.run(600)
+    assert search.moves()[0].point == from_vertex("C3", 5)
+    assert search.moves()[0].q == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("variant", ["rvp", "vp"])
+def test_what_a_dead_worker_took_is_undone_and_done_by_another(variant):
+    search = distributed(game_of(7, "D4"), crashed, silent, sound, variant=variant)
+    search.run(1000)
+    assert root_edges(search.tree)["N_r"].sum() == search.simulations == 1000
+    assert_at_rest(search)
+
+
+def test_with_no_worker_left_a_timed_search_ends_and_an_untimed_one_fails(monkeypatch):
+    search = distributed(game_of(7, "D4"), crashed, silent)
+    search.run(seconds=0.1)
+    assert search.simulations == 0
+    assert_at_rest(search)
+    monkeypatch.setattr(remote, "SILENCE_SECONDS", 0.2)
+    with pytest.raises(InputError, match="workers have failed: out of memory"):
+        distributed(game_of(7, "D4"), crashed).run(100)
+
+
+def test_a_model_travels_with_its_files(model):
+    arrived = pickle.loads(pickle.dumps(model))
+    folder = arrived.folder
+    assert folder != model.folder and arrived.digest() == model.digest()
+    del arrived
+    assert not folder.exists()
+
+
+def test_threads_share_batches_and_each_gets_its_own_answer():
+    sizes, busy = [], threading.Event()
+
+    def device(planes):
+        sizes.append(len(planes))
+        busy.set()
+        time.sleep(0.2)
+        if (planes < 0).any():
+            raise ValueError("bad input")
+        return planes * 10
+
+    evaluate = batched(device)
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(evaluate, [np.full(n, n) for n in range(1, 9)]))
+    assert [answer.tolist() for answer in answers] == [[10 * n] * n for n in range(1, 9)]
+    assert sum(sizes) == 36 and len(sizes) < 8
+    with pytest.raises(ValueError, match="bad input"):
+        evaluate(np.array([-1]))
+
+
+@pytest.mark.parametrize("part", ["sl", "value"])
+def test_keras_plays_as_onnx_runtime_does(model, sample, part):
+    planes = input_planes(sample.positions()[:37].boards())
+    expected = model.evaluator(part)(planes)
+    np.testing.assert_allclose(model.evaluator(part, gpu=True)(planes), expected, atol=1e-3)

@@ -1,0 +1,249 @@
+import numpy as np
+import pytest
+
+from alphago.executor import Threads
+from alphago.features import planes as plane
+from alphago.features.planes import input_planes
+from alphago.go.coords import BLACK, INDEX_OF, PASS, WHITE
+from alphago.go.game import Game, boards_of, move_limit
+from alphago.go.scoring import score
+from alphago.models import architecture
+from alphago.models.architecture import export, policy_network, value_from_policy, value_network
+from alphago.models.linear import LinearPolicy
+from alphago.models.network import Network
+from alphago.models.policies import network_policy, softmax
+from alphago.models.runtime import calibrated, evaluator
+from alphago.play.selfplay import duel, play_games
+from alphago.records.store import Games
+from alphago.training.learner import NetworkLearner, move_examples, seed_weights
+from alphago.training.linear import train_linear_policies
+from alphago.training.loop import Job
+from alphago.training.measures import accuracy, duel_in_parallel, win_rate
+from alphago.training.reinforce import learners_moves, reinforce
+from alphago.training.settings import (
+    LinearSettings,
+    Optimisation,
+    ReinforceSettings,
+    SupervisedSettings,
+    ValueDataSettings,
+)
+from alphago.training.supervised import train_sl_policy
+from alphago.training.value_data import generate_value_data, load_examples, three_phase_games
+from tests.helpers import game_of
+
+RANDOM = LinearPolicy.uniform()
+
+
+@pytest.fixture(scope="module")
+def planes(sample):
+    return input_planes(sample.positions().sample(200, np.random.default_rng(0)).boards())
+
+
+def replayed(games):
+    for moves in np.split(games.moves, games.starts[1:]):
+        yield Game(games.size).after(moves.tolist())
+
+
+def test_the_paper_size_networks_have_the_papers_shapes():
+    three_by_three = [(3, 3, 192, 192), (192,)]
+    policy = [(5, 5, 48, 192), (192,), *three_by_three * 11, (1, 1, 192, 1), (361,)]
+    assert [tuple(w.shape) for w in policy_network(19).weights] == policy
+    value = [(5, 5, 49, 192), (192,), *three_by_three * 12, (1, 1, 192, 1), (1,)]
+    value += [(361, 256), (256,), (256, 1), (1,)]
+    assert [tuple(w.shape) for w in value_network(19).weights] == value
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: policy_network(9, 48, 16, 4, batch_norm=True),
+        lambda: policy_network(9, 12, 16, 3),
+        lambda: value_network(9, 16, 3, 8, batch_norm=True),
+    ],
+)
+def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
+    keras_model, rng = build(), np.random.default_rng(0)
+    keras_model.set_weights(
+        [w + rng.uniform(-0.1, 0.1, w.shape) for w in keras_model.get_weights()]
+    )
+    expected = np.asarray(
+        keras_model(planes[..., : keras_model.input_shape[-1]].astype("f4"))
+    ).squeeze()
+    calibrated(export(keras_model), planes).save(tmp_path / "n.h5")
+    network = Network.load(tmp_path / "n.h5")
+    np.testing.assert_allclose(evaluator(network)(planes), expected, atol=1e-3)
+    error = np.abs(evaluator(network, int8=True)(planes) - expected).mean()
+    assert 0 < error < 0.1 * expected.std()
+
+
+def test_a_value_network_can_start_from_a_policys_layers(model, planes):
+    policy = model.network("sl")
+    value = value_from_policy(policy, 8)
+    value.get_layer("head_0").set_weights([policy.head[0].kernel, np.zeros(1)])
+    stack = architecture.keras.Model(value.input, value.get_layer("head_0").output)
+    logits = np.asarray(stack(planes.astype("f4"))).reshape(len(planes), -1) + policy.head[0].bias
+    np.testing.assert_allclose(logits, evaluator(policy)(planes), atol=1e-3)
+
+
+def test_the_explicit_ensemble_of_all_eight_is_symmetric(model):
+    probabilities = softmax(network_policy(model.evaluator("sl"), 8)(boards_of(game_of(9, "E5"))))
+    grid = probabilities.reshape(9, 9)
+    np.testing.assert_allclose(grid, np.rot90(grid), atol=1e-6)
+    np.testing.assert_allclose(grid, grid.T, atol=1e-6)
+
+
+def test_the_target_turns_with_the_planes(sample):
+    positions = sample.positions()
+    following = positions[np.flatnonzero(np.diff(positions.offsets[:400]) == 1) + 1]
+    before = sample.positions(following.offsets - 1)
+    _, targets = move_examples(before, np.random.default_rng(0))
+    planes, allowed = move_examples(following, np.random.default_rng(0))
+    newest = planes[..., plane.TURNS_SINCE].reshape(len(planes), -1)
+    assert np.array_equal(targets == 1, newest == 1)
+    assert (allowed[newest == 1] == -1).all()
+
+
+def test_the_papers_rate_halves_on_schedule():
+    rates = [
+        SupervisedSettings().rate_at(step) for step in (0, 79_999_999, 80_000_000, 339_999_999)
+    ]
+    assert rates == [0.003, 0.003, 0.0015, 0.003 / 16]
+
+
+@pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 0.1), ("muon", 0.02)])
+def test_training_learns_and_an_interruption_changes_nothing(
+    sample, tmp_path, monkeypatch, optimizer, rate
+):
+    shape = {"filters": 8, "layers": 3, "batch": 32, "steps": 150, "batch_norm": True}
+    settings = SupervisedSettings(**shape, optimizer=optimizer, learning_rate=rate, curve_points=3)
+    whole, curve = train_sl_policy(Job("sl", tmp_path / "whole", 1, 1), sample, settings)
+    assert curve[-1]["validation"] > 0.12  # Chance is about 0.03.
+
+    step, steps, job = (
+        NetworkLearner.step,
+        [],
+        Job("sl", tmp_path / "cut", 1, 1, checkpoint_seconds=0),
+    )
+
+    def interrupted(self, number, *batch):
+        steps.append(number)
+        if len(steps) == 71:
+            raise KeyboardInterrupt
+        step(self, number, *batch)
+
+    monkeypatch.setattr(NetworkLearner, "step", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train_sl_policy(job, sample, settings)
+    resumed, same_curve = train_sl_policy(job, sample, settings)
+    assert steps == [*range(71), *range(70, 150)]
+    assert same_curve == curve
+    np.testing.assert_allclose(resumed.trunk[0].kernel, whole.trunk[0].kernel, atol=1e-5)
+
+
+def test_linear_policies_learn_and_a_feature_can_be_left_out(sample, tmp_path):
+    settings = LinearSettings(positions=40_000, without=("save_atari",), curve_points=1)
+    policies, _ = train_linear_policies(Job("rollout", tmp_path, 1, 2), sample, settings)
+    test = sample.split("test").positions()
+    rollout, tree = (accuracy(policies[name], test, 2)["value"] for name in ("rollout", "tree"))
+    assert tree > rollout > 0.25
+    for feature, span in policies["tree"].vocabulary.spans.items():
+        assert policies["tree"].weights[span].any() == (feature != "save_atari")
+
+
+def test_self_play_ends_without_repetition_and_names_the_right_winner():
+    games, colours = duel(5, 0.5, RANDOM, RANDOM, 200, np.random.default_rng(0))
+    assert colours.tolist() == [BLACK, WHITE] * 100
+    assert (games.table["length"] < move_limit(5)).mean() > 0.9
+    for game, winner in zip(replayed(games), games.table["winner"], strict=True):
+        assert winner == np.sign(score(game.board, 0.5))
+        replay = game.after([])
+        for move in game.moves:
+            assert abs(move) in (replay.sensible_points() or [PASS])
+            replay.play(abs(move))
+
+
+def test_self_play_samples_the_softmax():
+    def lopsided(boards):
+        return np.tile(np.log([0.7, 0.3] + [1e-9] * 23), (len(boards), 1))
+
+    schedule = np.tile(np.arange(move_limit(5)) > 0, (1000, 1))
+    games = play_games(5, 7.5, [lopsided, RANDOM], schedule, np.random.default_rng(0))
+    assert (INDEX_OF[5, games.moves[games.starts]] == 0).mean() == pytest.approx(0.7, abs=0.05)
+
+
+def test_wins_are_credited_to_the_right_player_whatever_the_threads(model):
+    sl = network_policy(model.evaluator("sl"))
+    one, two = (
+        duel_in_parallel(9, 7.5, sl, RANDOM, 40, np.random.default_rng(0), Threads(n))
+        for n in (1, 2)
+    )
+    assert np.array_equal(one[0].moves, two[0].moves)
+    assert win_rate(*one)["value"] > 0.95
+    assert set(learners_moves(*one).outcomes) <= {1, -1}
+    assert learners_moves(*one).outcomes.mean() > 0.9
+
+
+@pytest.mark.parametrize("colour", [BLACK, WHITE])
+@pytest.mark.parametrize(
+    ("won", "baseline"), [(True, None), (False, None), (True, 0.25), (True, 1.0)]
+)
+def test_reinforce_is_the_papers_update(colour, won, baseline):
+    """With the other weights at zero, ∂ log p / ∂ bias is [the move] - 1/moves on each point."""
+    game = game_of(5, "C3 pass" if colour == BLACK else "pass C3")
+    games = Games.of(5, [(game.move_array(), 0, 7.5, colour if won else -colour)] * 2)
+    keras_model = policy_network(5, 48, 4, 2)
+    keras_model.set_weights([0 * w for w in keras_model.get_weights()])
+    settings = ReinforceSettings(learning_rate=0.1, pieces=3)
+    learner = NetworkLearner(lambda: keras_model, settings, pieces=settings.pieces)
+    value = None if baseline is None else lambda planes: np.full(len(planes), baseline, np.float32)
+    moves = learners_moves(games, np.array([colour, colour]))
+    reinforce(learner, 0, moves, value, settings, np.random.default_rng(0))
+    advantage = (1 if won else -1) - (baseline or 0)
+    expected = 0.1 * advantage * ((np.arange(25) == 12) - 1 / 25)
+    np.testing.assert_allclose(learner.network().head[0].bias, expected, atol=1e-6)
+
+
+def test_divergence_is_reported(planes):
+    seed_weights(0)
+    learner = NetworkLearner(lambda: value_network(9, 4, 2, 4), Optimisation(steps=1))
+    with pytest.raises(ValueError, match="diverged"):
+        learner.step(0, planes[:4], np.full((4, 1), np.nan, np.float32))
+
+
+def test_value_games_have_three_phases():
+    turns = {"sl": [], "rl": []}
+
+    def recording(name):
+        return lambda boards: turns[name].extend(boards["move_number"] + 1) or RANDOM(boards)
+
+    randoms = []
+    for seed in range(60):
+        turns["sl"].clear(), turns["rl"].clear()
+        games, u = three_phase_games(
+            5, 7.5, recording("sl"), recording("rl"), 1, np.random.default_rng(seed)
+        )
+        if len(games):
+            assert turns == {
+                "sl": [*range(1, u[0])],
+                "rl": [*range(u[0] + 1, games.table["length"][0] + 1)],
+            }
+            randoms.append(u[0])
+    assert min(randoms) <= 2 and 25 <= max(randoms) <= 31
+
+
+@pytest.mark.parametrize("per_game", [1, 4])
+def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
+    settings = ValueDataSettings(games=250, shard_games=100, positions_per_game=per_game)
+    shards = generate_value_data(Job("data", tmp_path, 1, 2), 5, 100, RANDOM, RANDOM, settings)
+    parts = [load_examples(shards, split) for split in ("train", "validation", "test")]
+    assert sum(len(part.games) for part in parts) == 250
+    assert np.bincount(parts[0].game_numbers).max() == per_game
+    black_to_move = input_planes(parts[0].boards())[:, 0, 0, plane.COLOUR] == 1
+    assert np.array_equal(
+        parts[0].outcomes, np.where(black_to_move, -1, 1)
+    )  # Komi 100: White wins.
+
+    before = Games.load(shards[1]).moves
+    shards[1].unlink()
+    generate_value_data(Job("data", tmp_path, 1, 1), 5, 100, RANDOM, RANDOM, settings)
+    assert np.array_equal(Games.load(shards[1]).moves, before)
