@@ -1,5 +1,6 @@
 """Typed settings that refuse unknown keys, and the `KEY=VALUE` form of the command line."""
 
+import contextlib
 import difflib
 import os
 import reprlib
@@ -88,7 +89,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     raw = path.read_bytes()
     try:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+        return tomllib.loads(text.replace("\xa0", " "))  # As pasted from a web page.
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:

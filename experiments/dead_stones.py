@@ -69,6 +69,7 @@ def main() -> None:
         "stones_that_either_calls_dead": mean_by_game(same[either], numbers[either]),
         "identical_lists": agresti_coull(len(games) - len(set(numbers[~same])), len(games)),
     }
+    figures = {name: {**e, "high": min(e["high"], 1)} for name, e in figures.items()}
     print(json.dumps(figures, indent=1))
 
 

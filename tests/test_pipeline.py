@@ -175,7 +175,7 @@ def test_the_report_stands_alone_and_renders(finished, chromium, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_pipeline_saved_on_windows_loads(tmp_path, encoding):
-    text = find_pipeline("quick").read_text().replace("\n", "\r\n")
+    text = find_pipeline("quick").read_text().replace("\n", "\r\n").replace("= 9", "=\xa09")
     (tmp_path / "mine.toml").write_bytes(text.encode(encoding))
     assert load_pipeline(tmp_path / "mine.toml", {}) == load_pipeline(find_pipeline("quick"), {})
 
@@ -244,6 +244,22 @@ def test_evaluate_measures_a_model_and_refuses_the_wrong_one(sample_file, tmp_pa
     assert_refused(
         alphago("evaluate", sample_file, "--model", tmp_path / "copy"), "sl.h5", "damaged"
     )
+
+
+def test_evaluate_can_keep_to_one_players_moves(tmp_path):
+    (tmp_path / "two.sgf").write_text(
+        "(;SZ[9]PB[Ann]PW[Bo];B[ee];W[cc];B[gg])(;SZ[9]PB[Bo]PW[ann];B[dd];W[ff];B[];W[cf];B[fc])"
+    )
+    assert api.evaluate(tmp_path / "two.sgf", model="9x9", player="ANN")["positions"] == 4
+    assert api.evaluate(tmp_path / "two.sgf", model="9x9", player="Bo")["positions"] == 3
+    with pytest.raises(api.InputError, match="no 9x9 record has a player called 'Cy'"):
+        api.evaluate(tmp_path / "two.sgf", model="9x9", player="Cy")
+
+
+def test_pipelines_that_extend_each_other_in_a_circle_are_refused(tmp_path):
+    (tmp_path / "a.toml").write_text(f"extends = '{tmp_path / 'a.toml'}'")
+    with pytest.raises(api.InputError, match="circle"):
+        load_pipeline(tmp_path / "a.toml", {})
 
 
 def test_bench_reports_consistent_figures():
