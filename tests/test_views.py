@@ -47,11 +47,8 @@ def test_the_drawing_puts_things_where_they_are():
 
     assert places("black") == [(1, 1), (2, 6)]
     assert places("dead") == places("white") == [(6, 2)]
-    assert (places("last"), places("best"), places("heat")) == (
-        [(1, 1)],
-        [(4, 4)],
-        [(0, 8), (4, 4)],
-    )
+    assert (places("last"), places("best")) == ([(1, 1)], [(4, 4)])
+    assert [round(float(node.get("y"))) for node in drawn(svg, "heat")] == [8, 4]
     assert ">70<" in svg
 
 

@@ -213,6 +213,8 @@ def test_a_record_can_be_stepped_through_and_its_words_stay_text(page, port):
     upload(page, write_game(game_of(9, "E5 C4 G4 D7"), info, {2: MARKUP}))
     status = page.locator("#status")
     expect(page.locator("#players")).to_have_text(f"{MARKUP} 李世乭")
+    page.click("#open-new")
+    page.click("text=Cancel")
     for key in ("ArrowRight",) * 3 + ("ArrowLeft",):
         page.keyboard.press(key)
     expect(status).to_have_text("Move 2 of 4 (White C4). Black to play.")

@@ -48,7 +48,7 @@ FIGURE_5 = tuple(VIEWS)[:6]
 FROM_SEARCH = ("q_value", "q_rollouts", "visits", "variation")
 
 _LEAST_SHOWN = 0.005  # What rounds to 1%.
-_LEAST_VISITS = 0.002  # As a share. The mean of fewer is mostly noise.
+_LEAST_VISITS = 8  # The mean of fewer is mostly noise.
 _LONGEST_LINE = 30
 
 
@@ -122,19 +122,23 @@ class Analyst:
             lit = np.array(board_points(game.size))[ones].tolist()
             return View(Overlay(lit=lit), f"Plane {plane}, {PLANE_NAMES[plane]}. {caption}")
         heat = self._from_search(name) if name in FROM_SEARCH else self._from_models(name, game)
-        return View(Overlay(heat=heat), caption if heat else f"{caption} None here, at this λ.")
+        return View(
+            Overlay(heat=heat), caption if heat else f"{caption} None here, so far or at this λ."
+        )
 
     def _from_search(self, name: ViewName) -> dict[int, float]:
         moves = self.search.moves()
         total = max(sum(move.visits for move in moves), 1)
-        moves = [m for m in moves if m.point != PASS and m.visits / total >= _LEAST_VISITS]
+        enough = max(min(_LEAST_VISITS, moves[0].visits), _LEAST_SHOWN / 2 * total)
+        moves = [move for move in moves if move.point != PASS]
         if name == "visits":
             return {m.point: m.visits / total for m in moves if m.visits / total >= _LEAST_SHOWN}
 
         def mean(move: RootMove) -> float | None:
             return move.q_value if name == "q_value" else move.q_rollouts
 
-        return {move.point: chance(q) for move in moves if (q := mean(move)) is not None}
+        means = {move.point: mean(move) for move in moves if move.visits >= enough}
+        return {point: chance(q) for point, q in means.items() if q is not None}
 
     def _from_models(self, name: ViewName, game: Game) -> dict[int, float]:
         if name == "value":

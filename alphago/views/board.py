@@ -12,7 +12,7 @@ from alphago.go.game import Game, handicap_points, most_fixed_handicap
 MARGIN = 1.25  # From the outermost line to the edge of the picture.
 
 _INK, _BEST, _PLAYED, _PLANE = "#4a3617", "#f07800", "#d0202a", "#0b9c55"
-_PALE, _DEEP = np.array([232, 241, 250]), np.array([8, 64, 140])
+_PALE, _DEEP = np.array([186, 220, 246]), np.array([8, 64, 140])
 _SOLID = {BLACK: "#111", WHITE: "#fff"}
 _DEFINITIONS = (
     '<defs><linearGradient id="wood" x2="1" y2=".35"><stop stop-color="#e6bf78"/>'
@@ -88,7 +88,7 @@ def _label(point: int, text: str, ink: str) -> str:
 def _square(point: int, side: float, fill: str, kind: str) -> str:
     return (
         f'<rect class="{kind}" {_at(point, "", -side / 2)} width="{side:.2f}" height="{side:.2f}" '
-        f'fill="{fill}"/>'
+        f'rx="{side / 8:.2f}" fill="{fill}"/>'
     )
 
 
@@ -100,9 +100,9 @@ def _heat(heat: Mapping[int, float]) -> Iterator[str]:
     low, high = min(heat.values()), max(heat.values())
     for point, value in heat.items():
         depth = (value - low) / (high - low) if high > low else 1
-        yield f'<circle class="heat" {_at(point)} r=".45" fill="{_shade(depth)}"/>'
+        yield _square(point, 0.86, _shade(depth), "heat")  # Round, it would pass for a stone.
         yield _label(point, f"{100 * value:.0f}", "#fff" if depth > 0.55 else "#000")
-    yield _ring(max(heat, key=heat.__getitem__), _BEST, 0.47, "best")
+    yield _ring(max(heat, key=heat.__getitem__), _BEST, 0.55, "best")
 
 
 def _line(game: Game, line: Sequence[int]) -> Iterator[str]:
@@ -128,12 +128,13 @@ def board_svg(game: Game, overlay: Overlay | None = None) -> str:
     if game.moves and (last := abs(game.moves[-1])) != PASS:
         parts.append(_ring(last, _SOLID[-game.board["colour"][last]], 0.24, "last"))
     for point, owner in overlay.owners.items():
-        parts.append(_square(point, 0.5 * abs(owner), _SOLID[int(np.sign(owner))], "owner"))
+        if (colour := int(np.sign(owner))) != game.board["colour"][point]:
+            parts.append(_square(point, 0.55 * abs(owner), _SOLID[colour], "owner"))
     parts += [_square(point, 0.46, _PLANE, "lit") for point in overlay.lit]
     parts += _heat(overlay.heat) if overlay.heat else ()
     parts += _line(game, overlay.line)
     if overlay.played and overlay.played != PASS:
-        parts.append(_ring(overlay.played, _PLAYED, 0.55, "played"))
+        parts.append(_ring(overlay.played, _PLAYED, 0.47, "played"))
     return "".join([*parts, "</svg>"])
 
 

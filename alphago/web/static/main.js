@@ -72,8 +72,8 @@ const keys = {
   ArrowDown: () => goTo(state.game.cursor + 10),
 };
 document.onkeydown = (event) => {
-  const busy = event.altKey || event.metaKey || event.target.closest("input, select, dialog");
-  if (busy || !keys[event.key]) return;
+  const elsewhere = $("setup").open || event.target.matches("#lambda, #plane");
+  if (elsewhere || event.altKey || event.metaKey || !keys[event.key]) return;
   event.preventDefault();
   change(keys[event.key]);
 };
@@ -113,6 +113,8 @@ form.level.selectedIndex = 2;
 form.model.onchange = offerModel;
 offerModel();
 $("open-new").onclick = () => $("setup").showModal();
-$("new").onsubmit = (event) => event.submitter.value === "start" && change(newGame);
+$("new").onsubmit = (event) => {
+  if (event.submitter.value === "start") change(newGame);
+};
 
 change(() => (state.game ? null : newGame()));
