@@ -36,7 +36,9 @@ _GRAPH_SIMULATIONS = 200
 
 
 def _analyst(seat: Seat, model: Model) -> Analyst:
-    return seat.kept(model, lambda: Analyst(model, {**_SHARED, "seconds": ANALYSIS_SECONDS}))
+    """Figure 5 shows values and rollouts, even of a model that plays by one alone."""
+    mix = {"lambda": 0.5} if model.search_settings.get("lambda") in (0, 1) else {}
+    return seat.kept(model, lambda: Analyst(model, {**_SHARED, **mix}))
 
 
 def reply(request: Reply, model: Model, seat: Seat, emit: Emit) -> None:
