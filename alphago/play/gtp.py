@@ -58,6 +58,7 @@ class Commands:
         """With no `model`, the shipped ones. Raises InputError for bad models and settings."""
         self._fixed_model, self._settings, self._seed = model, settings, seed
         self._engines: dict[int, Engine] = {}
+        self._ready = False
         self._controls: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         size = Model(model).size if model else 19
@@ -101,7 +102,12 @@ class Commands:
             self._engines[size] = Engine(
                 knowledge_of(model, settings), settings, size, model.komi, self._seed
             )
-            self._engines[size].warm_up(size)
+
+    def get_ready(self) -> None:
+        """Load the kernels, once. Clients set the board up before any clock runs."""
+        if not self._ready:
+            self.engine.warm_up(self.game.size)
+            self._ready = True
 
     @property
     def engine(self) -> Engine:

@@ -13,6 +13,7 @@ from alphago.play.analysis import Analysis
 from alphago.play.gtp import Commands, Failure
 
 _FILE_COMMANDS = ("loadsgf", "printsgf")
+_GREETINGS = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")
 
 
 class GtpEngine:
@@ -85,4 +86,6 @@ class GtpEngine:
             inspect.signature(command).bind(*arguments)
         except TypeError:
             raise Failure("syntax error") from None
+        if name not in _GREETINGS:
+            self._commands.get_ready()
         return command(*arguments)
