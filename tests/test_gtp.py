@@ -128,6 +128,7 @@ def test_records_go_out_and_come_back_and_the_score_agrees_with_the_dead(engine,
 )
 def test_the_clock_limits_the_search(monkeypatch, commands, most):
     engine, asked = api.gtp("9x9"), []
+    says(engine, ("clear_board", "="))
     monkeypatch.setattr(
         "alphago.search.search.Search.run", lambda _, n, seconds, watch: asked.append(seconds)
     )
