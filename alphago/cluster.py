@@ -14,9 +14,9 @@ from typing import Any, cast
 from alphago.errors import InputError
 from alphago.executor import Function
 from alphago.parallel import Result, Task
+from alphago.progress import muted
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
 try:
     import ray
 except ImportError:
@@ -54,8 +54,9 @@ def _join(address: str) -> None:
             faults[0] = str(error).strip().partition("\n")[0]
 
     thread = threading.Thread(target=join, daemon=True)
-    thread.start()
-    thread.join(_JOIN_SECONDS)
+    with muted():
+        thread.start()
+        thread.join(_JOIN_SECONDS)
     if faults:
         raise InputError(f"cluster {address}: {faults[0]}")
     _joined.append(address)

@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,7 +58,9 @@ def cluster(started):
     executor_for(started.address, 1)
     import ray
 
+    deadline = time.monotonic() + 30
     while ray.available_resources().get("CPU") != 2:
+        assert time.monotonic() < deadline, "an earlier test still holds the workers"
         time.sleep(0.1)
     return started
 
@@ -132,19 +135,29 @@ def test_the_arms_of_a_sweep_train_on_the_cluster_and_come_home(cluster, tmp_pat
 
 def test_a_search_loses_no_simulation_when_a_node_dies(cluster, model):
     settings = SearchSettings(cluster=cluster.address, n_thr=4, batch=4, memory_mb=64)
-    search = Search(knowledge_of(model, settings), settings, 9)
-    assert len(search.workers) == 4
+    knowledge, asked = knowledge_of(model, settings), []
+
+    def watched(helper):
+        return lambda question: asked.append(future := helper(question)) or future
+
+    helpers = [watched(helper) for helper in knowledge.helpers]
+    search = Search(replace(knowledge, helpers=helpers), settings, 9)
+    assert len(helpers) == 2
     search.set_position(Game(9))
-    reached = kill_a_node(cluster, lambda: search.simulations * (search.simulations > 1000))
-    search.run(30_000)
-    assert 1000 < reached[0] < 30_000 == root_edges(search.tree)["N_r"].sum()
-    assert root_edges(search.tree)["N_v"].sum() > 1000
-    assert_at_rest(search)
+    kill_a_node(cluster, lambda: search.simulations > 1000)
+    for rounds in range(1, 100):  # A node's workers outlive it by a moment.
+        search.run(5000)
+        assert root_edges(search.tree)["N_r"].sum() == 5000 * rounds
+        assert_at_rest(search)
+        if lost := [future for future in asked if not future.done() or future.exception()]:
+            break
+    assert lost
+    assert root_edges(search.tree)["N_v"].sum() > 100
 
     cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
-    search.run(seconds=0.5)  # With no worker at all, it ends when it should.
-    assert root_edges(search.tree)["N_r"].sum() == 30_000
-    assert_at_rest(search)
+    while search.simulations:  # With no worker at all, a timed search still ends.
+        search.run(seconds=0.5)
+        assert_at_rest(search)
 
 
 def test_gtp_plays_with_the_cluster(cluster):

@@ -1,8 +1,9 @@
 """Keras, imported with the environment that suits this work. Import it from here."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
+
+from alphago.progress import muted
 
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # Off by default on AMD, yet up to 1.8x faster.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -12,23 +13,8 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-@contextmanager
-def _without_banner() -> Iterator[None]:
-    """TensorFlow announces itself on stderr before it looks at its log level."""
-    if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
-        yield
-        return
-    stderr, nothing = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nothing, 2)
-    try:
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-        os.close(nothing)
-
-
-with _without_banner():
+# TensorFlow announces itself on stderr before it looks at its log level.
+with muted() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3" else nullcontext():
     import keras
     from keras import layers, ops
 
