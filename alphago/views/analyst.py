@@ -132,7 +132,7 @@ class Analyst:
         enough = max(min(_LEAST_VISITS, moves[0].visits), _LEAST_SHOWN / 2 * total)
         moves = [move for move in moves if move.point != PASS]
         if name == "visits":
-            return {m.point: m.visits / total for m in moves if m.visits / total >= _LEAST_SHOWN}
+            return {m.point: m.visits / total for m in moves if m.visits / total > _LEAST_SHOWN}
 
         def mean(move: RootMove) -> float | None:
             return move.q_value if name == "q_value" else move.q_rollouts
