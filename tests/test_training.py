@@ -26,9 +26,16 @@ from alphago.training.settings import (
     ReinforceSettings,
     SupervisedSettings,
     ValueDataSettings,
+    ValueSettings,
 )
 from alphago.training.supervised import train_sl_policy
-from alphago.training.value_data import generate_value_data, load_examples, three_phase_games
+from alphago.training.value import final_owners, train_value_network
+from alphago.training.value_data import (
+    choose_examples,
+    generate_value_data,
+    load_examples,
+    three_phase_games,
+)
 from tests.helpers import game_of
 
 RANDOM = LinearPolicy.uniform()
@@ -247,3 +254,34 @@ def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
     shards[1].unlink()
     generate_value_data(Job("data", tmp_path, 1, 1), 5, 100, RANDOM, RANDOM, settings)
     assert np.array_equal(Games.load(shards[1]).moves, before)
+
+
+def test_a_horizon_favours_the_positions_soon_after_the_random_move():
+    rng = np.random.default_rng(0)
+    games, u = three_phase_games(9, 7.5, RANDOM, RANDOM, 200, rng, latest_random_move=45)
+    assert u.max() == 10
+    for horizon, least, most in ((5, 4, 7), (None, 40, 70)):
+        chosen = choose_examples(games, u, 2, rng, horizon).reshape(-1, 2)
+        assert least < (chosen[:, 1] - chosen[:, 0]).mean() < most
+
+
+def test_the_final_owners_turn_with_the_planes_and_explain_the_outcome():
+    games, _ = duel(5, 0.5, RANDOM, RANDOM, 30, np.random.default_rng(0))
+    games = games.where(games.table["length"] < move_limit(5))
+    positions, turns = games.positions(), np.arange(len(games)) % 8
+    owners = final_owners(positions, np.zeros(len(positions), int))
+    assert np.array_equal(np.sign(owners.sum(axis=1) - 0.5 * positions.to_move), positions.outcomes)
+    ends = games.positions(games.starts + games.table["length"] - 1)
+    planes = input_planes(ends.boards(), turns).reshape(len(ends), 25, -1).astype(int)
+    stones = planes[..., plane.OWN] - planes[..., plane.OPPONENT]
+    assert np.array_equal(final_owners(ends, turns) * abs(stones), stones)
+
+
+def test_learning_ownership_leaves_the_papers_value_network(tmp_path):
+    job, data = Job("value", tmp_path, 1, 1), ValueDataSettings(games=60, positions_per_game=4)
+    shards = generate_value_data(job, 5, 100, RANDOM, RANDOM, data)
+    shape = {"filters": 4, "layers": 2, "units": 8, "steps": 60, "curve_points": 1}
+    settings = ValueSettings(**shape, ownership=1, optimizer="adam", learning_rate=0.03)
+    network, curve = train_value_network(job, shards, None, settings)
+    assert curve[-1]["train"] < 0.5
+    assert [layer.kernel.shape for layer in network.head] == [(1, 1, 4, 1), (25, 8), (8, 1)]

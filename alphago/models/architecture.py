@@ -25,6 +25,12 @@ def _is_mirrored() -> bool:
     return bool(tf.distribute.has_strategy())
 
 
+def batch_normalisation(after: str) -> layers.Layer:
+    """Under a TensorFlow strategy, its statistics are those of all the devices' shares."""
+    whole = keras.backend.backend() == "tensorflow" and _is_mirrored()
+    return layers.BatchNormalization(momentum=0.9, synchronized=whole, name=f"norm_{after}")
+
+
 def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -> tuple[Any, Any]:
     flow = inputs = keras.Input((size, size, planes))
     for number in range(depth):
@@ -37,12 +43,7 @@ def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -
             name=f"trunk_{number}",
         )(flow)
         if batch_norm:
-            # Under a TensorFlow strategy, the statistics are those of all the devices' shares.
-            whole = keras.backend.backend() == "tensorflow" and _is_mirrored()
-            norm = layers.BatchNormalization(
-                momentum=0.9, synchronized=whole, name=f"norm_{number}"
-            )
-            flow = norm(flow)
+            flow = batch_normalisation(f"trunk_{number}")(flow)
         flow = layers.ReLU()(flow)
     return inputs, flow
 
@@ -70,21 +71,25 @@ def value_network(
     return keras.Model(inputs, tanh(flow), name="value")
 
 
+def folded(model: keras.Model, name: str) -> Layer:
+    """A layer's weights, with any batch normalisation that follows it folded in."""
+    kernel, *bias = model.get_layer(name).get_weights()
+    if bias:
+        return Layer(kernel, *bias)
+    norm = model.get_layer(f"norm_{name}")
+    gamma, beta, mean, variance = norm.get_weights()
+    scale = gamma / np.sqrt(variance + norm.epsilon)
+    return Layer(kernel * scale, beta - mean * scale)
+
+
 def export(model: keras.Model) -> Network:
-    """The plain stack, with any batch normalisation folded into the convolutions."""
-    weights = {layer.name: layer.get_weights() for layer in model.layers}
-    trunk: list[Layer] = []
-    while (name := f"trunk_{len(trunk)}") in weights:
-        if (norm := f"norm_{len(trunk)}") in weights:
-            gamma, beta, mean, variance = weights[norm]
-            scale = gamma / np.sqrt(variance + model.get_layer(norm).epsilon)
-            weights[name] = [weights[name][0] * scale, beta - mean * scale]
-        trunk.append(Layer(*weights[name]))
+    """The plain stack."""
+    trunk = [folded(model, layer.name) for layer in model.layers if layer.name.startswith("trunk_")]
     kind: Kind = model.name
     if kind == "policy":
-        head = [Layer(*weights["head_0"], *weights["point_bias"])]
+        head = [Layer(*(model.get_layer(n).get_weights()[0] for n in ("head_0", "point_bias")))]
     else:
-        head = [Layer(*weights[f"head_{number}"]) for number in range(3)]
+        head = [folded(model, f"head_{number}") for number in range(3)]
     return Network(kind, model.input_shape[1], tuple(trunk), tuple(head))
 
 
@@ -110,6 +115,15 @@ def value_from_policy(policy: Network, units: int) -> keras.Model:
     for number, layer in enumerate(trunk):
         model.get_layer(f"trunk_{number}").set_weights(layer)
     return model
+
+
+def with_ownership(value: keras.Model, scale: float) -> keras.Model:
+    """After v, the output has who will own each point, times `scale`. `export` leaves that out."""
+    trunk = value.get_layer("head_0").input
+    owners = layers.Conv2D(1, 1, activation="tanh", kernel_initializer="zeros")(trunk)
+    owners = layers.Rescaling(scale, dtype="float32")(layers.Flatten()(owners))
+    outputs = layers.Concatenate(dtype="float32")([value.output, owners])
+    return keras.Model(value.input, outputs, name="value")
 
 
 def log_loss(target: Any, logits: Any) -> Any:

@@ -107,7 +107,7 @@ def measure_rates(pipeline: Pipeline) -> Rates:
     ) -> tuple[NetworkLearner, float]:
         learner = NetworkLearner(build, settings.changed({"learning_rate": 1e-9}, ""), hardware)
         planes, targets = move_examples(positions[rng.integers(len(positions), size=batch)], rng)
-        targets = targets if learner.model.name == "policy" else targets[:, :1]
+        targets = np.resize(targets, (batch, learner.model.output_shape[-1]))
         return learner, _seconds(lambda: learner.step(0, planes, targets))
 
     sl, rl, value = pipeline.sl, pipeline.rl, pipeline.value

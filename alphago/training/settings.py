@@ -11,11 +11,12 @@ from alphago.settings import Settings
 
 Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(gt=0, le=10)]
+Optimiser = Literal["sgd", "momentum", "adam", "muon"]
 
 
 class Optimisation(Settings):
     steps: Count
-    optimizer: Literal["sgd", "adam", "muon"] = "sgd"
+    optimizer: Optimiser = "sgd"
     learning_rate: Rate = 0.003
     schedule: Literal["halving", "cosine"] = "halving"
     halve_every: Count = 80_000_000
@@ -48,6 +49,7 @@ class ValueSettings(NetworkTraining):
     units: Annotated[int, Field(ge=1, le=65_536)] = 256
     start_from: Literal["random", "sl", "rl"] = "random"  # A policy brings its width and depth.
     keep_best: bool = False  # Return the point of the curve with the least validation error.
+    ownership: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of that second target.
     games_in_memory: Count = 2_000_000
 
 
@@ -65,7 +67,10 @@ class ReinforceSettings(Optimisation):
 class ValueDataSettings(Settings):
     games: Annotated[int, Field(ge=4)] = 30_000_000
     positions_per_game: Count = 1
+    horizon: Count | None = None  # In moves: further positions get rarer by e over this many.
+    latest_random_move: Count = 450  # On 19x19; it scales with the board's area.
     policy: Literal["rl", "sl"] = "rl"  # That plays the games out.
+    temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of that policy.
     shard_games: Count = 10_000
     int8: bool = False
 

@@ -5,10 +5,14 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from alphago.features.planes import input_planes
-from alphago.go.symmetry import SYMMETRIES
+from alphago.go.coords import POINT_OF
+from alphago.go.scoring import area
+from alphago.go.symmetry import SYMMETRIES, index_images
 from alphago.jit import Array
-from alphago.models.architecture import value_from_policy, value_network
+from alphago.models.architecture import value_from_policy, value_network, with_ownership
 from alphago.models.backend import keras
 from alphago.models.network import Network
 from alphago.models.runtime import evaluator
@@ -20,12 +24,26 @@ from alphago.training.settings import ValueSettings
 from alphago.training.value_data import load_examples
 
 
+def _ownership_scale(size: int, settings: ValueSettings) -> float:
+    """So that the sum of squared errors holds the mean over the points, times its weight."""
+    return float(settings.ownership**0.5 / size)
+
+
 def new_model(size: int, policy: Network | None, settings: ValueSettings) -> keras.Model:
-    if policy:
-        return value_from_policy(policy, settings.units)
-    return value_network(
-        size, settings.filters, settings.layers, settings.units, settings.batch_norm
-    )
+    shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
+    model = value_from_policy(policy, settings.units) if policy else value_network(size, *shape)
+    return with_ownership(model, _ownership_scale(size, settings)) if settings.ownership else model
+
+
+def final_owners(positions: Positions, symmetries: Array) -> Array:
+    """[position, index]: 1 where the player to move owns the point in the end, -1 if the other."""
+    games, numbers = positions.games, positions.game_numbers
+    ends = positions.starts[numbers] + games.table["length"][numbers] - 1  # Before the last pass.
+    points = POINT_OF[games.size, : games.size**2]
+    grids = [area(board)[points] for board in Positions(games, positions.starts, ends).boards()]
+    owners = np.zeros((len(positions), len(points)), np.float32)
+    np.put_along_axis(owners, index_images(games.size)[symmetries], np.array(grids), axis=1)
+    return owners * positions.to_move[:, None]
 
 
 def train_value_network(
@@ -63,8 +81,11 @@ def train_value_network(
         with loading:
             rng, examples = job.rng(step), window(step // steps_in_window)
         batch = examples[rng.integers(len(examples), size=settings.batch)]
-        planes = input_planes(batch.boards(), rng.integers(SYMMETRIES, size=len(batch)))
-        return planes, batch.outcomes[:, None]
+        symmetries, targets = rng.integers(SYMMETRIES, size=len(batch)), batch.outcomes[:, None]
+        if settings.ownership:
+            owners = final_owners(batch, symmetries) * _ownership_scale(first.size, settings)
+            targets = np.hstack([targets, owners], dtype=np.float32)
+        return input_planes(batch.boards(), symmetries), targets
 
     def take_step(step: int, batch: tuple[Array, Array]) -> None:
         learner.step(step, *batch)

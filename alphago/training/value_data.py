@@ -19,18 +19,23 @@ from alphago.records.store import Games, Positions, Split
 from alphago.training.loop import Job
 from alphago.training.settings import ValueDataSettings
 
-LATEST_RANDOM_MOVE = 450  # On 19x19; it scales with the board's area.
 _GAMES_AT_ONCE = 64
 
 
 def three_phase_games(
-    size: int, komi: float, sl: Policy, rl: Policy, count: int, rng: np.random.Generator
+    size: int,
+    komi: float,
+    sl: Policy,
+    rl: Policy,
+    count: int,
+    rng: np.random.Generator,
+    latest_random_move: int = ValueDataSettings().latest_random_move,
 ) -> tuple[Games, Array]:
     """Moves 1..U-1 from p_σ, move U uniformly at random, the rest from p_ρ. Also returns each U.
 
     Games that are over before move U, or have no legal move then, are left out.
     """
-    u = rng.integers(1, round(LATEST_RANDOM_MOVE * size * size / MAX_AREA) + 1, count)
+    u = rng.integers(1, max(round(latest_random_move * size**2 / MAX_AREA), 1) + 1, count)
     phase = np.sign(np.arange(1, move_limit(size) + 1) - u[:, None]) + 1
     games = play_games(size, komi, [sl, uniform_over_legal_moves, rl], phase, rng)
     reached = games.table["length"] > u
@@ -38,11 +43,18 @@ def three_phase_games(
     return games.where(reached), u[reached]
 
 
-def choose_examples(games: Games, u: Array, per_game: int, rng: np.random.Generator) -> Array:
+def choose_examples(
+    games: Games, u: Array, per_game: int, rng: np.random.Generator, horizon: int | None = None
+) -> Array:
     """Offsets of the position after move U, and of up to `per_game - 1` later ones of each game."""
     offsets = []
     for first, end in zip(games.starts + u, games.starts + games.table["length"], strict=True):
-        offsets += [first, *sorted(rng.permutation(np.arange(first + 1, end))[: per_game - 1])]
+        later = np.arange(first + 1, end)
+        if horizon:  # Sorting by log weight plus Gumbel noise draws without replacement.
+            order = np.argsort(later / horizon - rng.gumbel(size=len(later)))
+        else:
+            order = rng.permutation(len(later))
+        offsets += [first, *sorted(later[order[: per_game - 1]])]
     return np.array(offsets, np.int64)
 
 
@@ -53,13 +65,17 @@ def generate_value_data(
     starts = range(0, settings.games, settings.shard_games)
     shards = [job.folder / f"shard-{number:06}.h5" for number in range(len(starts))]
 
+    def finish(boards: Array) -> Array:
+        return rl(boards) / settings.temperature
+
     def play_shard(number: int) -> tuple[Games, Array]:
         rng, wanted = job.rng(number), min(settings.shard_games, settings.games - starts[number])
         parts: list[tuple[Games, Array]] = []
         while (missing := wanted - sum(len(part) for part, _ in parts)) > 0:
-            parts.append(three_phase_games(size, komi, sl, rl, min(missing, _GAMES_AT_ONCE), rng))
+            count, latest = min(missing, _GAMES_AT_ONCE), settings.latest_random_move
+            parts.append(three_phase_games(size, komi, sl, finish, count, rng, latest))
         games, u = Games.joined([part for part, _ in parts]), np.concatenate([u for _, u in parts])
-        return games, choose_examples(games, u, settings.positions_per_game, rng)
+        return games, choose_examples(games, u, settings.positions_per_game, rng, settings.horizon)
 
     missing = [number for number, shard in enumerate(shards) if not shard.exists()]
     with progress(job.name, len(shards), len(shards) - len(missing)) as advance:
