@@ -6,14 +6,13 @@ import os
 import socket
 import threading
 import uuid
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, cast
 
 from alphago.errors import InputError
 from alphago.executor import Function
-from alphago.parallel import Result, Task
+from alphago.parallel import Result, Task, in_order
 from alphago.progress import muted
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -118,18 +117,8 @@ class Cluster:
         return cast(Function, _Shared(build, arguments))
 
     def map(self, work: Callable[[Task], Result], units: Iterable[Task]) -> Iterator[Result]:
-        pending: deque[Any] = deque()
-        window = 4 * self.capacity
-        try:
-            for unit in units:
-                pending.append(self._task.remote(work, unit))
-                if len(pending) > window:
-                    yield self._result(pending.popleft())
-            while pending:
-                yield self._result(pending.popleft())
-        finally:
-            for reference in pending:
-                ray.cancel(reference)
+        references = (self._task.remote(work, unit) for unit in units)
+        return in_order(references, self.capacity, self._result, ray.cancel)
 
     def _result(self, reference: Any) -> Any:
         try:

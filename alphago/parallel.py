@@ -34,18 +34,29 @@ def map_processes(
 def _map(
     pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
     with pool:
-        try:
-            for task in tasks:
-                pending.append(pool.submit(work, task))
-                if len(pending) > 4 * workers:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        futures = (pool.submit(work, task) for task in tasks)
+        yield from in_order(futures, workers, Future.result, Future.cancel)
+
+
+def in_order(
+    started: Iterable[Task],
+    workers: int,
+    wait: Callable[[Task], Result],
+    cancel: Callable[[Task], object],
+) -> Iterator[Result]:
+    """Each one's result, with only enough of them started ahead to keep the workers busy."""
+    pending: deque[Task] = deque()
+    try:
+        for task in started:
+            pending.append(task)
+            if len(pending) > 4 * workers:
+                yield wait(pending.popleft())
+        while pending:
+            yield wait(pending.popleft())
+    finally:
+        for task in pending:
+            cancel(task)
 
 
 def _end_with(parent: int) -> None:
