@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 STAGES := ingest sl rollout rl value-data value evaluate report
 STUDIES := fig2a fig2b fig4a fig4b fig4c table3 study-rl study-value-data priors lambda search \
-	rollout-features
+	rollout-features architecture zero
 
 quote = '$(subst ','\'',$(1))'
 # SGF is one path, which may hold spaces, or several that do not.

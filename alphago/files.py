@@ -17,6 +17,7 @@ VERSIONS = {
     "game store": 1,
     "planes": 1,
     "network": 1,
+    "dual network": 1,
     "linear policy": 1,
     "model": 1,
     "checkpoint": 1,

@@ -24,7 +24,7 @@ from experiments.harness.results import read_results, write_results
 ROOT = Path(__file__).parents[1]
 NAMES = (
     *("fig2a", "fig2b", "fig4a", "fig4b", "fig4c", "table3", "rl", "value-data", "priors"),
-    *("lambda", "search", "rollout-features"),
+    *("lambda", "search", "rollout-features", "architecture", "zero"),
 )
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

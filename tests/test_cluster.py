@@ -25,6 +25,7 @@ from alphago.training.value_data import generate_value_data
 from experiments.harness.lab import Lab
 from tests.helpers import alphago, assert_refused
 from tests.test_search import assert_at_rest
+from tests.test_zero_pipeline import TINY
 
 pytestmark = pytest.mark.cluster
 NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
@@ -120,6 +121,15 @@ def test_reinforce_learns_the_same_from_games_played_on_the_cluster(cluster, mod
     assert far_curve == near_curve
     np.testing.assert_allclose(far.head[0].bias, near.head[0].bias, atol=1e-6)
     assert not np.array_equal(far.head[0].bias, model.network("sl").head[0].bias)
+
+
+def test_zero_learns_the_same_from_games_played_on_the_cluster(cluster, tmp_path):
+    for name, address in (("far", cluster.address), ("near", None)):
+        settings = {**TINY, "loop.iterations": 2, "hardware.cluster": address}
+        api.run("zero-9x9", out=tmp_path / name, settings=settings, until="self-play")
+    far, near = (sorted(tmp_path.glob(f"{name}/stages/*/window/*")) for name in ("far", "near"))
+    assert len(far) == 2
+    assert [file.read_bytes() for file in far] == [file.read_bytes() for file in near]
 
 
 def test_the_arms_of_a_sweep_train_on_the_cluster_and_come_home(cluster, tmp_path):

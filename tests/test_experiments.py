@@ -29,7 +29,7 @@ def smoke(study, out):
 @pytest.mark.studies
 @pytest.mark.parametrize("name", NAMES)
 def test_a_study_gives_its_table_plot_and_verdicts(name, out, model, request):
-    if name == "fig4a":
+    if name in ("fig4a", "zero"):
         request.getfixturevalue("gnugo")
     results = smoke(name, out)
     table = read_results(results / f"{name}.csv")

@@ -61,7 +61,7 @@ def new_workspace() -> Workspace:
     return Workspace(new_ladder_stack(), np.zeros(MAX_DEFENCES, np.int16))
 
 
-def _own_workspace() -> Workspace:
+def own_workspace() -> Workspace:
     if not hasattr(_local, "workspace"):
         _local.workspace = new_workspace()
     return _local.workspace
@@ -134,7 +134,7 @@ def input_planes(boards: Array, symmetries: Array | int = 0) -> Array:
     size = int(boards["size"][0])
     out = np.empty((len(boards), size * size, PLANES), np.uint8)
     turns = np.zeros(len(boards), np.int64) + symmetries
-    _encode_all(boards, index_images(size), turns, _own_workspace(), out)
+    _encode_all(boards, index_images(size), turns, own_workspace(), out)
     return out.reshape(len(boards), size, size, PLANES)
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
@@ -15,17 +16,19 @@ _LARGEST_BATCH = 1024
 def keras_evaluator(network: Network) -> Callable[[Array], Array]:
     from alphago.models.architecture import model_from
 
-    model = model_from(network)
+    run = keras_runner(model_from(network))
+    return run if network.kind == "policy" else lambda planes: run(planes).ravel()
 
+
+def keras_runner(model: Any) -> Callable[[Array], Array]:
     def run(planes: Array) -> Array:
         results = []
         for part in np.array_split(planes, -(-len(planes) // _LARGEST_BATCH)):
             # Each size of batch costs a compilation, so sizes are powers of two.
             padded = np.zeros((1 << (len(part) - 1).bit_length(), *model.input_shape[1:]), "f4")
-            padded[: len(part)] = part[..., : network.planes]
+            padded[: len(part)] = part[..., : padded.shape[-1]]
             results.append(np.asarray(model.predict_on_batch(padded), "f4")[: len(part)])
-        joined = np.concatenate(results)
-        return joined.ravel() if network.kind == "value" else joined
+        return np.concatenate(results)
 
     return batched(run)
 

@@ -1,4 +1,4 @@
-"""A model is a folder: `manifest.json`, and a file for each of the five things that are learned."""
+"""A model is a folder: `manifest.json`, and a file for each thing that is learned."""
 
 import hashlib
 from functools import cached_property
@@ -8,6 +8,8 @@ from typing import Any, Literal
 from alphago.errors import InputError
 from alphago.files import read_json
 from alphago.go.coords import MAX_SIZE, MIN_SIZE
+from alphago.models.dual import DualNetwork
+from alphago.models.dual_runtime import Dual
 from alphago.models.linear import LinearPolicy
 from alphago.models.network import Network
 from alphago.models.runtime import Evaluator, evaluator
@@ -22,6 +24,7 @@ PARTS = {
     "value": "value network",
     "rollout": "rollout policy",
     "tree": "tree policy",
+    "dual": "Zero network",  # A model has either this or the others.
 }
 MANIFEST = "manifest.json"
 
@@ -37,7 +40,7 @@ class Model:
     """Parts are loaded when first used."""
 
     def __init__(self, name: str | Path) -> None:
-        """`name` is a folder, or "9x9" or "19x19" for a shipped model."""
+        """`name` is a folder, or that of a shipped model, such as "9x9"."""
         shipped = shipped_models()
         self.folder = shipped.get(name, Path(name)) if isinstance(name, str) else name
         if (self.folder / "model" / MANIFEST).is_file():  # The folder of a run.
@@ -54,6 +57,7 @@ class Model:
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self.folder / MANIFEST}: damaged, or not a model file") from None
         self._evaluators: dict[tuple[str, bool, bool], Evaluator] = {}
+        self._duals: dict[tuple[bool, bool], Dual] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On its way to a cluster's worker, a model takes its files along."""
@@ -73,6 +77,10 @@ class Model:
 
     def has(self, part: str) -> bool:
         return (self.folder / f"{part}.h5").is_file()
+
+    @property
+    def is_zero(self) -> bool:
+        return self.has("dual")
 
     def digest(self) -> str:
         """Of the weights."""
@@ -95,6 +103,14 @@ class Model:
         if (part, int8, gpu) not in self._evaluators:
             self._evaluators[part, int8, gpu] = evaluator(self.network(part), int8, gpu)
         return self._evaluators[part, int8, gpu]
+
+    def dual(self, int8: bool = False, gpu: bool = False) -> Dual:
+        if (int8, gpu) not in self._duals:
+            network = DualNetwork.load(self.file("dual"))
+            if network.size != self.size:
+                raise InputError(f"{self.file('dual')}: is not for {self.size}x{self.size}")
+            self._duals[int8, gpu] = Dual.of(network, int8, gpu)
+        return self._duals[int8, gpu]
 
     @cached_property
     def rollout(self) -> LinearPolicy:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
+import h5py
 import numpy as np
 
 from alphago.features.planes import PLANES
@@ -16,6 +17,22 @@ Kind = Literal["policy", "value"]
 class Layer(NamedTuple):
     kernel: Array  # [row, column, input, output], or [input, output] if fully connected.
     bias: Array
+
+
+def put_layers(file: h5py.File, name: str, layers: tuple[Layer, ...]) -> None:
+    for number, layer in enumerate(layers):
+        put_array(file, f"{name}/{number}/kernel", layer.kernel)
+        put_array(file, f"{name}/{number}/bias", layer.bias)
+
+
+def get_layers(file: h5py.File, name: str) -> tuple[Layer, ...]:
+    layers = tuple(
+        Layer(*(file[f"{name}/{number}/{field}"][()].astype("f4") for field in Layer._fields))
+        for number in range(len(file[name]))
+    )
+    if not all(np.isfinite(array).all() for layer in layers for array in layer):
+        raise ValueError("not the layers of a network")
+    return layers
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,27 +61,18 @@ class Network:
     def save(self, path: Path) -> None:
         with write_hdf5(path, "network") as file:
             file.attrs.update(kind=self.kind, size=self.size)
-            for part, layers in (("trunk", self.trunk), ("head", self.head)):
-                for number, layer in enumerate(layers):
-                    put_array(file, f"{part}/{number}/kernel", layer.kernel)
-                    put_array(file, f"{part}/{number}/bias", layer.bias)
+            put_layers(file, "trunk", self.trunk)
+            put_layers(file, "head", self.head)
             if self.ranges is not None:
                 put_array(file, "ranges", self.ranges)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with read_hdf5(path, "network") as file:
-            trunk, head = (
-                tuple(
-                    Layer(*(file[f"{part}/{n}/{name}"][()].astype("f4") for name in Layer._fields))
-                    for n in range(len(file[part]))
-                )
-                for part in ("trunk", "head")
-            )
+            trunk, head = get_layers(file, "trunk"), get_layers(file, "head")
             ranges = file["ranges"][()] if "ranges" in file else None
             network = cls(file.attrs["kind"], int(file.attrs["size"]), trunk, head, ranges)
-            finite = all(np.isfinite(array).all() for layer in trunk + head for array in layer)
             heads = {"policy": 1, "value": 3}[network.kind]
-            if not finite or not trunk or len(head) != heads or network.planes > PLANES:
+            if not trunk or len(head) != heads or network.planes > PLANES:
                 raise ValueError("not the layers of a network")
         return network

@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from alphago.errors import InputError
+from alphago.features.history import history_planes
 from alphago.features.planes import input_planes
 from alphago.go.coords import GRID
 from alphago.go.game import Game
 from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array
+from alphago.models.dual_runtime import histories_of
 from alphago.models.model import Model
 from alphago.models.policies import network_policy
 from alphago.models.rollout import new_rollout, roll_out_many
@@ -33,6 +35,7 @@ from alphago.search.knowledge import knowledge_of
 from alphago.search.remote import Answer, Question, answer
 from alphago.search.search import Search
 from alphago.search.settings import SearchSettings
+from alphago.search.zero_search import ZeroSearch
 
 ROUNDS = 5  # Every figure is taken once a round, so that all see the same machine.
 
@@ -197,11 +200,29 @@ def _pachi_rate(command: str, size: int) -> float:
     return float(rates[-1])
 
 
+def _zero_rounds(model: Model, settings: SearchSettings, seconds: float) -> list[Figures]:
+    """A Zero model has only its planes and its search."""
+    knowledge, empty, rounds = knowledge_of(model, settings), Game(model.size, model.komi), []
+    planes = partial(history_planes, histories_of(*[empty] * 512), model.dual().planes)
+    for _ in range(ROUNDS + 1):
+        search = ZeroSearch(knowledge, settings, model.size)
+        search.set_position(empty)
+        started = time.perf_counter()
+        search.run(seconds=seconds)
+        rate = search.simulations / (time.perf_counter() - started)
+        rounds.append(
+            {"planes_per_second": 512 * _rate(planes, seconds), "simulations_per_second": rate}
+        )
+    return rounds
+
+
 def run_bench(
     model: Model, changes: dict[str, Any], games: Games | None, pachi: str | None, seconds: float
 ) -> dict[str, Any]:
     """The median of each figure, with its least and greatest under "ranges"."""
     settings = search_settings(model, {"seconds": seconds, **changes}, "bench")
+    if model.is_zero:
+        return _summary(model, settings, "the empty board", _zero_rounds(model, settings, seconds))
     source = "given games" if games else "self-play"
     if not games:
         policy = network_policy(model.evaluator("sl"))
@@ -216,9 +237,14 @@ def run_bench(
             figures |= bench.full_search(figures["rollout_move_microseconds"])
             rounds.append(figures | bench.planes() | bench.scaling() | bench.master())
             advance(1)
-    samples = {
-        name: [float(r[name]) for r in rounds[1:]] for name in rounds[0]
-    }  # The first warms up.
+    return _summary(model, settings, source, rounds)
+
+
+def _summary(
+    model: Model, settings: SearchSettings, source: str, rounds: list[Figures]
+) -> dict[str, Any]:
+    """The first round only warms up."""
+    samples = {name: [float(r[name]) for r in rounds[1:]] for name in rounds[0]}
     return {
         "size": model.size,
         "threads": settings.thread_count,

@@ -15,6 +15,7 @@ from alphago.play.players import RESIGN
 from alphago.search.search import RootMove, Search
 from alphago.search.settings import DEFAULT_SECONDS, PLACEMENT, SearchSettings
 from alphago.search.worker import Knowledge
+from alphago.search.zero_search import ZeroSearch
 
 _GLANCE = 24  # Rollouts that are enough to see that a game is not over.
 _ROLLOUTS_A_SECOND = 1000  # What a slow machine can be trusted to do on 19x19.
@@ -37,7 +38,7 @@ class Engine:
         self, knowledge: Knowledge, settings: SearchSettings, size: int, komi: float, seed: int = 0
     ) -> None:
         """`komi` is the one that the value network learned."""
-        self.search = Search(knowledge, settings, size, seed)
+        self.search = (ZeroSearch if knowledge.dual else Search)(knowledge, settings, size, seed)
         self.settings = settings
         self._komi = komi
 
@@ -57,6 +58,10 @@ class Engine:
         started = time.monotonic()
         self.search.stop()
         usual, longest = self._allowance(game, clock)
+        if self.search.knowledge.dual and not cleanup:  # Zero has learned when to pass.
+            deadlines = started + usual, started + longest
+            moves = self._think(game, None, self.settings.simulations, *deadlines, watch)
+            return RESIGN if self._is_hopeless(game, moves) else moves[0].point
         rollouts = int(
             min(max(longest * _ROLLOUTS_A_SECOND * (19 / game.size) ** 2, _GLANCE), ROLLOUTS)
         )

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from alphago.errors import InputError
 from alphago.go.board import new_board
+from alphago.models.linear import LinearPolicy
 from alphago.models.model import Model
 from alphago.models.reply_cache import new_reply_cache
 from alphago.models.rollout import prepare
@@ -17,7 +19,19 @@ from alphago.search.settings import SearchSettings
 from alphago.search.worker import Knowledge
 
 
+def _zero_knowledge(model: Model, settings: SearchSettings) -> Knowledge:
+    """Random rollouts stand by, only to judge dead stones."""
+    if settings.variant not in ("vp", "p") or settings.cluster:
+        raise InputError(f"{model.folder}: a Zero model plays as vp or p, and on one machine")
+    uniform = LinearPolicy.uniform()
+    unused = TreePolicy(uniform.vocabulary.lookup, uniform.weights)
+    dual = model.dual(settings.int8, settings.gpu)
+    return Knowledge(prepare(uniform, True, True), unused, None, None, dual=dual)
+
+
 def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
+    if model.is_zero:
+        return _zero_knowledge(model, settings)
     how = {"int8": settings.int8, "gpu": settings.gpu and not settings.cluster}
     knowledge = Knowledge(
         prepare(model.rollout, settings.keep_seki, settings.kill_nakade),

@@ -169,7 +169,7 @@ def _request_value(tree: Tree, queues: Queues, walker: Walker, leaf: Edge) -> bo
 
 
 @inline
-def _add_rollout_statistics(tree: Tree, number: int, visits: int, wins: int) -> None:
+def add_rollout_statistics(tree: Tree, number: int, visits: int, wins: int) -> None:
     atomic_add(tree.edges[number], "N_r", visits)
     atomic_add(tree.edges[number], "W_r", wins)
     atomic_add(tree.nodes[number // tree.state.width], "N_r", visits)
@@ -184,7 +184,7 @@ def back_up_rollout(tree: Tree, trail: Any, visits: int, outcome: int) -> None:
     for ply in range(trail.depth - 1, -1, -1):
         outcome = -outcome
         n_vl = tree.state.n_vl
-        _add_rollout_statistics(tree, trail.path[ply], visits - n_vl, outcome + n_vl)
+        add_rollout_statistics(tree, trail.path[ply], visits - n_vl, outcome + n_vl)
 
 
 @kernel
@@ -212,7 +212,7 @@ def _descend(
         number = select(tree, node)
         edge = tree.edges[number]
         ripe = edge.N_v > 0 if state.mixing == 0 else edge.N_r > state.n_thr
-        _add_rollout_statistics(tree, number, state.n_vl, -state.n_vl)
+        add_rollout_statistics(tree, number, state.n_vl, -state.n_vl)
         walker.path[walker.depth] = number
         walker.depth += 1
         play(board, edge.point)

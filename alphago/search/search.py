@@ -9,18 +9,13 @@ import numpy as np
 
 from alphago.go.coords import PASS, colour_of
 from alphago.go.game import Game
-from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array
 from alphago.models.reply_cache import new_reply_cache
-from alphago.search.phases import (
-    action_value,
-    expand,
-    request_priors,
-)
+from alphago.search.phases import action_value, expand, request_priors
 from alphago.search.queues import new_queues
 from alphago.search.remote import Crew, Dispatcher
 from alphago.search.settings import SearchSettings
-from alphago.search.tree import LEAF, keep_subtree, new_tree, root_edges
+from alphago.search.tree import LEAF, configure, keep_subtree, new_tree, root_edges
 from alphago.search.worker import Knowledge, Worker
 
 MAX_VISITS = 2**30  # Well inside the 32-bit counters.
@@ -52,14 +47,8 @@ class Search:
         self._errors: list[BaseException] = []
         self._rules: object = None  # What must be the same for the tree to be of any use.
         self._moves: list[int] = []
-        state = self.tree.state
-        for name in ("c_puct", "beta", "n_vl", "n_thr"):
-            state[name] = getattr(settings, name)
-        from_parent = settings.first_play == "parent"
-        state["first_play_reduction"] = settings.first_play_reduction if from_parent else -1
-        state["keep_seki"] = settings.keep_seki
-        state["network_priors"] = knowledge.policy is not None
-        state["symmetries"] = SYMMETRIES if settings.random_symmetry else 1
+        configure(self.tree.state, settings)
+        self.tree.state["network_priors"] = knowledge.policy is not None
 
     def _new_workers(self, size: int, seed: int) -> list[Worker]:
         tree, knowledge, settings = self.tree, self.knowledge, self.settings
@@ -83,7 +72,7 @@ class Search:
         `only` restricts the moves at the root, and `mixing` overrides λ.
         """
         self.stop()
-        tree, first = self.tree, self.workers[0]
+        tree = self.tree
         mixing = self.settings.rollout_weight if mixing is None else mixing
         rules = (game.setup, game.komi, mixing)
         root = self._find(game) if rules == self._rules and self.settings.tree_reuse else LEAF
@@ -92,18 +81,23 @@ class Search:
         keep_subtree(tree, root)
         self._rules, self._moves = rules, list(game.moves)
         tree.state["komi"], tree.state["mixing"] = game.komi, mixing
-        tree.state["board"] = first.walker["board"] = game.board
-        first.walker["depth"] = 0
-        if root == LEAF:
-            tree.state["root"] = root = expand(tree, LEAF, first.walker, self.knowledge.tree)
-        request_priors(tree, first.queues, first.walker, root)
+        tree.state["board"] = game.board
+        self._open_root(game)
+        allowed = game.sensible_points() if only is None else list(only)
+        edges = root_edges(tree)
+        edges["barred"] = ~np.isin(edges["point"], allowed + [PASS] * (only is None or not allowed))
+
+    def _open_root(self, game: Game) -> None:
+        """See that the root has a node, with its priors."""
+        tree, first = self.tree, self.workers[0]
+        first.walker["board"], first.walker["depth"] = game.board, 0
+        if tree.state["root"] == LEAF:
+            tree.state["root"] = expand(tree, LEAF, first.walker, self.knowledge.tree)
+        request_priors(tree, first.queues, first.walker, tree.state["root"])
         try:
             first.serve()
         finally:
             first.withdraw()
-        allowed = game.sensible_points() if only is None else list(only)
-        edges = root_edges(tree)
-        edges["barred"] = ~np.isin(edges["point"], allowed + [PASS] * (only is None or not allowed))
 
     def _find(self, game: Game) -> int:
         """The node of a position later in the same game, or LEAF."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alphago.go.board import BOARD
+from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array, atomic_add, inline, kernel, new_record
 
 LEAF, EXPANDING = 0, -1  # `child`, until there is one.
@@ -85,6 +86,15 @@ def new_tree(size: int, megabytes: int) -> Tree:
     state["width"] = width
     order = np.arange(1, capacity, dtype=np.int32)
     return Tree(state, np.zeros(capacity, NODE), np.zeros(capacity * width, EDGE), order)
+
+
+def configure(state: Any, settings: Any) -> None:
+    """Copy SearchSettings into one STATE, or into an array of them."""
+    for name in ("c_puct", "beta", "n_vl", "n_thr", "keep_seki"):
+        state[name] = getattr(settings, name)
+    from_parent = settings.first_play == "parent"
+    state["first_play_reduction"] = settings.first_play_reduction if from_parent else -1
+    state["symmetries"] = SYMMETRIES if settings.random_symmetry else 1
 
 
 def root_edges(tree: Tree) -> Array:

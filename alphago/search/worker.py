@@ -11,6 +11,7 @@ import numpy as np
 from alphago.features.planes import PLANES, new_workspace
 from alphago.go.symmetry import index_images
 from alphago.jit import Array, new_record
+from alphago.models.dual_runtime import Dual
 from alphago.models.rollout import RolloutPolicy, new_rollout
 from alphago.models.runtime import Evaluator
 from alphago.search.phases import (
@@ -42,6 +43,7 @@ class Knowledge:
     policy: Evaluator | None
     value: Evaluator | None
     helpers: Sequence[Helper] = ()  # With any, the search is distributed.
+    dual: Dual | None = None  # With this instead of the networks, the search is AlphaGo Zero's.
 
 
 class Worker:

@@ -12,8 +12,8 @@ from typing import Any
 from alphago import __version__
 from alphago.errors import InputError
 from alphago.files import read_json, write_json
-from alphago.settings import core_count
-from alphago.stages.pipeline import Pipeline
+from alphago.settings import Settings, core_count
+from alphago.stages.pipeline import Run
 from alphago.training.loop import Job
 
 RECEIPT = "stage.json"
@@ -22,6 +22,13 @@ RECEIPT = "stage.json"
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
+    """Only what differs from the defaults, so that a setting added later renames no folder."""
+    return settings.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude={*leaving_out}
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,10 @@ class Stage:
     def receipt(self) -> dict[str, Any]:
         return read_json(self.folder / RECEIPT, "stage")
 
+    def facts(self) -> dict[str, Any]:
+        """The results that a model's manifest repeats."""
+        return {key: value for key, value in self.receipt()["results"].items() if key != "curve"}
+
     def is_done(self) -> bool:
         """False if an output is missing. Raises InputError if one has been damaged."""
         if not (self.folder / RECEIPT).exists():
@@ -57,7 +68,7 @@ class Stage:
                 )
         return True
 
-    def run(self, pipeline: Pipeline) -> None:
+    def run(self, pipeline: Run) -> None:
         started = time.monotonic()
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)

@@ -23,6 +23,7 @@ from alphago.training.measures import (
     win_rate,
 )
 from alphago.training.value_data import load_examples
+from alphago.training.zero_measures import dual_predictions
 
 _ENOUGH_SHARDS = 400
 
@@ -43,6 +44,8 @@ def predictions(
     figures: dict[str, Estimate | None] = dict.fromkeys(
         ("policy_accuracy", "rollout_accuracy", "tree_accuracy", "value_mse", "value_mse_constant")
     )
+    if model.is_zero:
+        figures |= dual_predictions(model.dual(), positions, symmetries, threads)
     if model.has("sl"):
         policy = network_policy(model.evaluator("sl"), symmetries, fill_eyes=True)
         figures["policy_accuracy"] = accuracy(policy, positions, threads)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,6 +10,7 @@ from alphago.errors import InputError
 from alphago.executor import Hardware
 from alphago.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.go.game import KOMI
+from alphago.play.zero_selfplay import SelfPlaySettings
 from alphago.records.filters import Filters
 from alphago.search.settings import PLACEMENT, SearchSettings
 from alphago.settings import Settings, bundled, overridden, read_toml, suggestion
@@ -21,8 +22,11 @@ from alphago.training.settings import (
     ValueDataSettings,
     ValueSettings,
 )
+from alphago.training.zero_settings import DualTraining, LoopSettings, RatingSettings
 
 SAMPLE = Path("sample")  # Stands for the bundled games.
+
+Kind = TypeVar("Kind", bound="Run")
 
 
 class EvaluationSettings(Settings):
@@ -39,16 +43,30 @@ class Reuse(Settings):
     stages: tuple[Literal["sl", "rollout", "rl", "value"], ...] = ("sl", "rollout", "rl", "value")
 
 
-class Pipeline(Settings):
-    sgf: tuple[Path, ...] = ()
+class Run(Settings):
+    """What every kind of pipeline has."""
+
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
     komi: Annotated[float, Field(ge=-100, le=100, multiple_of=0.5)] = KOMI
     seed: Annotated[int, Field(ge=0)] = 1
-    passes: Annotated[int, Field(ge=1, le=9)] = 1  # Through rl, value-data and value.
     threads: Count | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
-
     hardware: Hardware = Hardware()
+    search: SearchSettings = SearchSettings()
+
+    def _check_placement(self, batches: Mapping[str, int]) -> None:
+        for name in filter(lambda name: getattr(self.search, name), PLACEMENT):
+            raise ValueError(f"search.{name} is not for pipelines: see the section hardware")
+        for name, batch in batches.items():
+            if batch % self.hardware.devices:
+                raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
+
+
+class Pipeline(Run):
+    """AlphaGo's, of 2016."""
+
+    sgf: tuple[Path, ...] = ()
+    passes: Annotated[int, Field(ge=1, le=9)] = 1  # Through rl, value-data and value.
     reuse: Reuse = Reuse()
     filters: Filters = Filters()
     sl: SupervisedSettings = SupervisedSettings()
@@ -56,7 +74,6 @@ class Pipeline(Settings):
     rl: ReinforceSettings = ReinforceSettings()
     value_data: ValueDataSettings = ValueDataSettings()
     value: ValueSettings = ValueSettings()
-    search: SearchSettings = SearchSettings()
     evaluate: EvaluationSettings = EvaluationSettings()
 
     @field_validator("sgf", mode="before")
@@ -68,11 +85,30 @@ class Pipeline(Settings):
     def _fits_together(self) -> Self:
         if not self.sgf:
             raise ValueError("no games to learn from: set sgf, or give --sgf")
-        for name in filter(lambda name: getattr(self.search, name), PLACEMENT):
-            raise ValueError(f"search.{name} is not for pipelines: see the section hardware")
-        for name, batch in (("sl", self.sl.batch), ("value", self.value.batch)):
-            if batch % self.hardware.devices:
-                raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
+        self._check_placement({"sl": self.sl.batch, "value": self.value.batch})
+        return self
+
+
+class ZeroPipeline(Run):
+    """AlphaGo Zero's and AlphaZero's."""
+
+    loop: LoopSettings = LoopSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    network: DualTraining = DualTraining()
+    evaluate: RatingSettings = RatingSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_rollouts(cls, values: Mapping[str, Any]) -> Any:
+        return overridden({"search": {"variant": "vp", "beta": 1, "c_puct": 1.5}}, values)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.search.variant != "vp":
+            raise ValueError("search.variant must be vp: a Zero model has no rollouts")
+        if self.network.steps < self.loop.iterations:
+            raise ValueError("network.steps counts all iterations' steps: give each at least one")
+        self._check_placement({"network": self.network.batch})
         return self
 
 
@@ -91,7 +127,7 @@ def find_pipeline(name: str | Path) -> Path:
     return file
 
 
-def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
+def _read(file: Path) -> dict[str, Any]:
     """A file may start from another pipeline: `extends = "quick"`."""
     values, seen = read_toml(file), [file.resolve()]
     while "extends" in values:
@@ -99,5 +135,17 @@ def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
         if seen[-1] in seen[:-1]:
             raise InputError(f"{file}: its `extends` leads round in a circle")
         values = overridden(read_toml(seen[-1]), values)
+    return values
+
+
+def is_zero(file: Path) -> bool:
+    return bool({"loop", "self_play", "network"} & {*_read(file)})
+
+
+def load_run(kind: type[Kind], file: Path, changes: Mapping[str, Any]) -> Kind:
     source = f"{file} with its overrides" if changes else file
-    return Pipeline.parse(overridden(values, changes), source)
+    return kind.parse(overridden(_read(file), changes), source)
+
+
+def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
+    return load_run(Pipeline, file, changes)

@@ -18,8 +18,7 @@ from alphago.records.filters import Filters
 from alphago.records.ingest import ingest
 from alphago.records.sources import list_files
 from alphago.records.store import SPLITS, Games
-from alphago.settings import Settings
-from alphago.stages.cache import Stage, file_digest
+from alphago.stages.cache import Stage, chosen, file_digest
 from alphago.stages.evaluation import evaluate_run
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import Pipeline, game_paths
@@ -28,13 +27,6 @@ from alphago.training.loop import Job
 from alphago.training.value_data import generate_value_data
 
 Results = dict[str, Any]
-
-
-def _chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
-    """Only what differs from the defaults, so that a setting added later renames no folder."""
-    return settings.model_dump(
-        mode="json", by_alias=True, exclude_defaults=True, exclude={*leaving_out}
-    )
 
 
 def _games(stage: Stage) -> Games:
@@ -131,7 +123,7 @@ class Plan:
 
         settings = {
             "size": size,
-            "filters": _chosen(filters),
+            "filters": chosen(filters),
             "files": [file_digest(f)[:16] for f in files],
         }
         return self._add(name, settings, work)
@@ -144,7 +136,7 @@ class Plan:
 
             return _keep(job, *train_sl_policy(job, _games(games), settings), settings.steps)
 
-        return self._add("sl", _chosen(settings), work, games)
+        return self._add("sl", chosen(settings), work, games)
 
     def _rollout(self, games: Stage) -> Stage:
         settings = self.pipeline.rollout
@@ -157,7 +149,7 @@ class Plan:
             weights = {feature: len(span) for feature, span in spans.items()}
             return {"weights": weights, "positions": settings.positions, "curve": curve}
 
-        return self._add("rollout", _chosen(settings, "sgf"), work, games)
+        return self._add("rollout", chosen(settings, "sgf"), work, games)
 
     def _rl(self, name: str, sl: Stage, baseline: Stage | None) -> Stage:
         settings, komi = self.pipeline.rl, self.pipeline.komi
@@ -170,7 +162,7 @@ class Plan:
                 job, *train_rl_policy(job, _network(sl), komi, value, settings), settings.steps
             )
 
-        return self._add(name, {"komi": komi, **_chosen(settings)}, work, sl, baseline)
+        return self._add(name, {"komi": komi, **chosen(settings)}, work, sl, baseline)
 
     def _value_data(self, name: str, sl: Stage, rl: Stage) -> Stage:
         settings, size, komi = self.pipeline.value_data, self.pipeline.size, self.pipeline.komi
@@ -182,7 +174,7 @@ class Plan:
             generate_value_data(job, size, komi, first, last, settings)
             return {"games": settings.games}
 
-        return self._add(name, {"komi": komi, **_chosen(settings)}, work, sl, finisher)
+        return self._add(name, {"komi": komi, **chosen(settings)}, work, sl, finisher)
 
     def _value(self, name: str, data: Stage, start: Stage | None) -> Stage:
         settings = self.pipeline.value
@@ -195,7 +187,7 @@ class Plan:
                 job, *train_value_network(job, _shards(data), policy, settings), settings.steps
             )
 
-        return self._add(name, _chosen(settings), work, data, start)
+        return self._add(name, chosen(settings), work, data, start)
 
     def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
         pipeline = self.pipeline
@@ -205,7 +197,7 @@ class Plan:
             return evaluate_run(job, pipeline, _games(games), _games(rollout_games), _shards(data))
 
         parts = [stage for stage, _ in self.parts.values()]
-        settings = {"search": _chosen(pipeline.search), **_chosen(pipeline.evaluate)}
+        settings = {"search": chosen(pipeline.search), **chosen(pipeline.evaluate)}
         return self._add("evaluate", settings, work, games, rollout_games, data, *parts)
 
     def _report(self, evaluation: Stage, games: Stage) -> Stage:
@@ -231,15 +223,11 @@ class Plan:
         }
 
     def manifest(self) -> dict[str, Any]:
-        def facts(stage: Stage) -> Results:
-            results = stage.receipt()["results"]
-            return {key: value for key, value in results.items() if key != "curve"}
-
         stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]
         return {
             "size": self.pipeline.size,
             "komi": self.pipeline.komi,
-            "search": _chosen(self.pipeline.search),
-            "parts": {part: facts(self.parts[part][0]) for part in self.finished_parts()},
-            "data": {stage.name: facts(stage) for stage in stores},
+            "search": chosen(self.pipeline.search),
+            "parts": {part: self.parts[part][0].facts() for part in self.finished_parts()},
+            "data": {stage.name: stage.facts() for stage in stores},
         }

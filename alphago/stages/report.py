@@ -4,9 +4,9 @@ import base64
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import jinja2
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -20,6 +20,7 @@ from alphago.stages.pipeline import Pipeline
 from alphago.training.loop import Curve
 from alphago.views.analyst import policy_heat
 from alphago.views.board import Overlay, board_svg, legend_svg
+from alphago.views.pages import render
 
 #: Each metric: what it is, what its sample counts, and the paper's figure.
 _FIGURES = {
@@ -40,25 +41,33 @@ _CURVES = {
 }
 
 
+def chart(title: str, across: str, up: str) -> Axes:
+    axes = Figure(figsize=(4.6, 3), layout="constrained").subplots()
+    axes.set(title=title, xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    return axes
+
+
+def embedded(axes: Axes) -> dict[str, str]:
+    """A finished chart, as the page takes it."""
+    axes.set_xlim(left=0)
+    if len(axes.lines) > 1:
+        axes.legend(frameon=False)
+    image = io.BytesIO()
+    cast(Figure, axes.figure).savefig(image, format="svg", metadata={"Date": None})
+    return {"title": axes.get_title(), "svg": base64.b64encode(image.getvalue()).decode()}
+
+
 def _plot(stage: str, curve: Curve) -> dict[str, str]:
     kind, _, number = stage.partition("-")
     title, across, up = _CURVES[kind]
-    figure = Figure(figsize=(4.6, 3), layout="constrained")
-    axes = figure.subplots()
-    series = [name for name in curve[0] if name != "step"]
-    for name in series:
+    axes = chart(title + (f", pass {number}" if number else ""), across, up)
+    for name in (name for name in curve[0] if name != "step"):
         axes.plot([at["step"] for at in curve], [at[name] for at in curve], ".-", label=name)
-    title += f", pass {number}" if number else ""
-    axes.set(title=title, xlabel=across, ylabel=up, xlim=(0, None))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.3)
     if kind != "value":
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    if len(series) > 1:
-        axes.legend(frameon=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return {"title": title, "svg": base64.b64encode(image.getvalue()).decode()}
+    return embedded(axes)
 
 
 def _example(model: Model, games: Games) -> dict[str, Any]:
@@ -90,10 +99,8 @@ def write_report(
     games: Games,
 ) -> None:
     results = {stage: receipt["results"] for stage, receipt in receipts.items()}
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
-    )
-    page = pages.get_template("report.html").render(
+    page = render(
+        Path(__file__).with_name("report.html"),
         name=name,
         pipeline=pipeline.as_dict(),
         receipts=receipts,
@@ -105,4 +112,4 @@ def write_report(
         ],
         example=_example(Model(model), games),
     )
-    write_bytes(path, page.encode(errors="replace"))
+    write_bytes(path, page)

@@ -11,8 +11,9 @@ from alphago.progress import say
 from alphago.settings import suggestion
 from alphago.stages.cache import Stage
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline import find_pipeline, load_pipeline
+from alphago.stages.pipeline import ZeroPipeline, find_pipeline, is_zero, load_pipeline, load_run
 from alphago.stages.plan import Plan
+from alphago.stages.zero_plan import ZeroPlan
 
 _PUBLISHED = {"evaluate": "metrics.json", "report": "report.html"}
 
@@ -28,7 +29,14 @@ def run_pipeline(
 ) -> dict[str, Any]:
     """Run every stage up to `until`; or just `stage` and what it needs."""
     file = find_pipeline(name)
-    plan = Plan(file.stem, load_pipeline(file, changes), out or Path("runs", file.stem))
+    folder = out or Path("runs", file.stem)
+    if is_zero(file):
+        if minutes or only_estimate:
+            raise InputError(f"{file}: --minutes and --estimate are not for Zero's pipelines")
+        zero = ZeroPlan(file.stem, load_run(ZeroPipeline, file, changes), folder)
+        _check_hardware(zero.pipeline.hardware)
+        return _carry_out(zero, wanted_stages(zero, until, stage))
+    plan = Plan(file.stem, load_pipeline(file, changes), folder)
     wanted = wanted_stages(plan, until, stage)
     _check_hardware(plan.pipeline.hardware)
     if minutes:
@@ -40,6 +48,10 @@ def run_pipeline(
         from alphago.stages.estimate import estimate, measure_rates
 
         return estimate(plan.pipeline, measure_rates(plan.pipeline), [s.name for s in wanted])
+    return _carry_out(plan, wanted)
+
+
+def _carry_out(plan: Plan | ZeroPlan, wanted: list[Stage]) -> dict[str, Any]:
     with locked(plan.folder):
         due = run_stages(plan, wanted)
         if not due:
@@ -49,7 +61,7 @@ def run_pipeline(
             if plan.stages[maker].is_done():
                 write_bytes(plan.folder / output, (plan.stages[maker].folder / output).read_bytes())
         evaluation = plan.stages["evaluate"]
-        metrics = evaluation.receipt()["results"] if evaluation.is_done() else {}
+        metrics = evaluation.facts() if evaluation.is_done() else {}
     return {"out": str(plan.folder), "ran": [stage.name for stage in due], **metrics}
 
 
@@ -62,7 +74,7 @@ def _check_hardware(hardware: Hardware) -> None:
         device_names(hardware.devices)
 
 
-def run_stages(plan: Plan, wanted: list[Stage]) -> list[Stage]:
+def run_stages(plan: Plan | ZeroPlan, wanted: list[Stage]) -> list[Stage]:
     """Returns those that were not done before."""
     due = [stage for stage in wanted if not stage.is_done()]
     for stage in due:
@@ -73,7 +85,7 @@ def run_stages(plan: Plan, wanted: list[Stage]) -> list[Stage]:
     return due
 
 
-def wanted_stages(plan: Plan, until: str | None, only: str | None) -> list[Stage]:
+def wanted_stages(plan: Plan | ZeroPlan, until: str | None, only: str | None) -> list[Stage]:
     if until and only:
         raise InputError("give --until or --stage, not both")
     goal, stages = until or only or "report", list(plan.stages.values())

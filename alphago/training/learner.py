@@ -1,6 +1,8 @@
 """A Keras network with its optimiser: what the SL, RL and value stages each train."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,12 @@ from alphago.training.devices import Devices
 from alphago.training.muon import Muon
 from alphago.training.settings import Optimisation
 
-_OPTIMISERS = {"sgd": keras.optimizers.SGD, "adam": keras.optimizers.Adam, "muon": Muon}
+_OPTIMISERS = {
+    "sgd": keras.optimizers.SGD,
+    "momentum": partial(keras.optimizers.SGD, momentum=0.9),
+    "adam": keras.optimizers.Adam,
+    "muon": Muon,
+}
 _CALIBRATION_POSITIONS = 256
 
 
@@ -29,6 +36,7 @@ class NetworkLearner:
         settings: Optimisation,
         hardware: Hardware | None = None,
         pieces: int = 1,
+        loss: Callable[[Any, Any], Any] | None = None,
     ) -> None:
         """The weights change once in `pieces` calls of `step`, by their mean gradient."""
         self.devices, self._settings = Devices(hardware or Hardware()), settings
@@ -41,7 +49,7 @@ class NetworkLearner:
             )
             optimiser.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
             optimiser.build(model.trainable_variables)
-            loss = log_loss if model.name == "policy" else squared_error
+            loss = loss or (log_loss if model.name == "policy" else squared_error)
             # A TensorFlow graph cannot hold both mirrored variables and accumulated gradients.
             model.compile(optimiser, loss, run_eagerly=self.devices.mirrored and pieces > 1)
         self._variables = [*model.weights, *optimiser.variables]

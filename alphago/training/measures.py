@@ -14,7 +14,7 @@ from alphago.play.statistics import Estimate, agresti_coull, mean_by_game
 from alphago.records.store import Games, Positions
 
 _CHUNK = 64
-_DUEL_GAMES = 32
+_UNIT_GAMES = 32
 
 
 def _over(positions: Positions, function: Callable[[Array], Array], threads: int) -> Array:
@@ -43,6 +43,12 @@ def constant_error(positions: Positions) -> Estimate:
     return mean_by_game((outcomes - outcomes.mean()) ** 2, positions.game_numbers)
 
 
+def units_of(games: int, rng: np.random.Generator) -> list[tuple[int, np.random.Generator]]:
+    """Each unit's number of games, and its own randomness: where it runs changes nothing."""
+    counts = [min(_UNIT_GAMES, games - start) for start in range(0, games, _UNIT_GAMES)]
+    return list(zip(counts, rng.spawn(len(counts)), strict=True))
+
+
 def duel_in_parallel(
     size: int,
     komi: float,
@@ -52,9 +58,7 @@ def duel_in_parallel(
     rng: np.random.Generator,
     executor: Executor,
 ) -> tuple[Games, Array]:
-    """`duel`, in units that have their own seeds: where they run changes nothing."""
-    counts = [min(_DUEL_GAMES, count - start) for start in range(0, count, _DUEL_GAMES)]
-    units = zip(counts, rng.spawn(len(counts)), strict=True)
+    units = units_of(count, rng)
     parts = list(executor.map(lambda unit: duel(size, komi, first, second, *unit), units))
     return Games.joined([games for games, _ in parts]), np.concatenate([side for _, side in parts])
 

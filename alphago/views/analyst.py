@@ -11,6 +11,7 @@ from alphago.features.planes import PLANE_NAMES, input_planes
 from alphago.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
 from alphago.go.game import Game, boards_of
 from alphago.jit import Array
+from alphago.models.dual_runtime import histories_of
 from alphago.models.model import Model
 from alphago.models.policies import Policy, network_policy, softmax, values
 from alphago.play.endings import ownership
@@ -46,6 +47,13 @@ VIEWS: dict[ViewName, tuple[str, str]] = {
 }
 FIGURE_5 = tuple(VIEWS)[:6]
 FROM_SEARCH = ("q_value", "q_rollouts", "visits", "variation")
+#: What each view needs that a Zero model does not have.
+_NOT_IN_ZERO = {
+    "q_rollouts": "rollouts",
+    "rl": "a separate RL policy",
+    "rollout": "a rollout policy",
+    "plane": "the handmade planes",
+}
 
 _LEAST_SHOWN = 0.005  # What rounds to 1%.
 _LEAST_VISITS = 8  # The mean of fewer is mostly noise.
@@ -68,7 +76,11 @@ def line_text(line: list[int], size: int) -> str:
 
 
 def policy_heat(policy: Policy, game: Game) -> dict[int, float]:
-    heat = zip(board_points(game.size), softmax(policy(boards_of(game)))[0], strict=True)
+    return _heat(softmax(policy(boards_of(game)))[0], game.size)
+
+
+def _heat(probabilities: Array, size: int) -> dict[int, float]:
+    heat = zip(board_points(size), probabilities[: size * size], strict=True)
     return {point: float(share) for point, share in heat if share >= _LEAST_SHOWN}
 
 
@@ -110,6 +122,13 @@ class Analyst:
     def view(self, name: ViewName, game: Game, plane: int = 0) -> View:
         """Those FROM_SEARCH show the search as it stands, which must be of this game."""
         caption = VIEWS[name][1].format(player=COLOUR_NAME[game.to_move]) + "."
+        if self.model.is_zero and name in _NOT_IN_ZERO:
+            return View(
+                Overlay(), f"This view needs {_NOT_IN_ZERO[name]}, which Zero does without."
+            )
+        if self.model.is_zero and name == "sl":
+            heat = _heat(self.model.dual()(histories_of(game))[0][0], game.size)
+            return View(Overlay(heat=heat), "Zero has no SL policy. This is its policy head, p.")
         if name == "variation":
             line = self.variation()
             return View(Overlay(line=line), f"{caption[:-1]}: {line_text(line, game.size)}.")
@@ -154,5 +173,9 @@ class Analyst:
         successors = [game.turned_to(game.to_move) for _ in points]
         for successor, point in zip(successors, points, strict=True):
             successor.play(point)
+        if not points:
+            return np.zeros(0)
+        if self.model.is_zero:
+            return -self.model.dual()(histories_of(*successors))[1].astype(float)
         network = self.model.evaluator("value", self.settings.int8)
-        return -values(network, boards_of(*successors)).astype(float) if points else np.zeros(0)
+        return -values(network, boards_of(*successors)).astype(float)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from alphago.errors import InputError
 from alphago.files import write_bytes
 from alphago.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
@@ -16,6 +14,7 @@ from alphago.records.sgf import read_game, write_game
 from alphago.views.analyst import Analyst, line_text
 from alphago.views.board import Overlay, board_svg, legend_svg
 from alphago.views.graph import graph_svg
+from alphago.views.pages import render
 
 SIMULATIONS = 1000
 _LEAST_LOSS = 0.03  # Of win rate. Less is the search's own noise.
@@ -85,10 +84,8 @@ def as_html(review: Review) -> bytes:
                 "comment": record.comments.get(mistake.move),
             }
         )
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
-    )
-    page = pages.get_template("review.html").render(
+    return render(
+        Path(__file__).with_name("review.html"),
         info=record.info,
         game=record.game(),
         effort=review.effort,
@@ -96,7 +93,6 @@ def as_html(review: Review) -> bytes:
         diagrams=diagrams,
         end=board_svg(record.game()),
     )
-    return page.encode(errors="replace")
 
 
 def as_sgf(review: Review) -> bytes:

@@ -1,0 +1,53 @@
+"""`report.html` for AlphaGo Zero and AlphaZero."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.ticker import PercentFormatter
+
+from alphago.files import write_bytes
+from alphago.stages.pipeline import ZeroPipeline
+from alphago.stages.report import chart, embedded
+from alphago.views.pages import render
+
+_FIGURES = {
+    "elo": ("Elo over the random weights", "games", "not comparable"),
+    "random_win_rate": (
+        "Search against a random player",
+        "games",
+        "not given",
+    ),
+}
+
+
+def write_zero_report(
+    path: Path, name: str, pipeline: ZeroPipeline, receipts: Mapping[str, Any]
+) -> None:
+    training, test = (receipts[stage]["results"] for stage in ("self-play", "evaluate"))
+    curve = training["curve"]
+    minutes = [at["seconds"] / 60 for at in curve]
+    strength = chart("Strength", "minutes of training", "Elo, with 95% intervals")
+    elo, low, high = ([at[key] for at in test["curve"]] for key in ("value", "low", "high"))
+    strength.plot([0, *minutes], elo, ".-")
+    strength.fill_between([0, *minutes], low, high, alpha=0.2)
+    length = chart("Self-play games", "minutes of training", "moves")
+    length.plot(minutes, [at["moves"] for at in curve], ".-")
+    resigning = chart("Resignation", "minutes of training", "share")
+    for key, label in (
+        ("resigned", "games resigned"),
+        ("false_resignations", "false, if played out"),
+    ):
+        resigning.plot(minutes, [at[key] for at in curve], ".-", label=label)
+    resigning.yaxis.set_major_formatter(PercentFormatter(1))
+    page = render(
+        Path(__file__).with_name("zero_report.html"),
+        name=name,
+        pipeline=pipeline.as_dict(),
+        receipts=receipts,
+        training=training,
+        figures=_FIGURES,
+        estimates=test["intervals"],
+        plots=[embedded(axes) for axes in (strength, length, resigning)],
+    )
+    write_bytes(path, page)

@@ -1,0 +1,120 @@
+"""Which of Zero's changes to the network matter: one tower, skip connections, raw planes?
+
+As in Figure 4 of the 2017 paper, every network learns the same self-play games, here those of the
+`zero` study's last continuous player. Each gets the same number of multiplications, so a larger
+network takes fewer steps, and they meet at equal time.
+"""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from alphago.files import locked
+from alphago.models.dual import DualNetwork
+from alphago.play.zero_selfplay import NEVER
+from alphago.stages.cache import Stage, chosen
+from alphago.stages.runner import run_stages
+from alphago.stages.zero_plan import ZeroPlan
+from alphago.training.loop import Job, train
+from alphago.training.zero_games import self_play
+from alphago.training.zero_measures import dual_predictions
+from alphago.training.zero_settings import DualTraining
+from experiments.harness.claims import Claim
+from experiments.harness.lab import Lab
+from experiments.harness.measures import expert_positions
+from experiments.harness.results import Row, row
+from experiments.harness.zero import as_model, zero_run
+
+ZERO, OLD = "shared, residual", "separate, plain, handmade"
+ARMS: dict[str, dict[str, Any]] = {
+    "shared, residual, handmade": {"planes": 49},
+    "separate, residual": {"separate": True},
+    "shared, plain": {"residual": False},
+    "separate, plain": {"separate": True, "residual": False},
+    OLD: {"separate": True, "residual": False, "planes": 49},
+    ZERO: {},
+}
+CLAIMS = [
+    Claim(text, ("Elo", "", better), ("Elo", "", worse), effect)
+    for text, better, worse, effect in [
+        ("Skip connections give over 600 Elo", "separate, residual", "separate, plain", 150),
+        ("Sharing the tower gives another 600", ZERO, "separate, residual", 150),
+        ("Zero's network beats one like 2016's, planes and all", ZERO, OLD, 150),
+    ]
+]
+_STEPS_AT_ONCE = 100
+
+
+def _weights(settings: DualTraining) -> int:
+    """Of the towers, in proportion; a position costs that many multiplications."""
+    return (1 + settings.separate) * (settings.planes + 2 * settings.blocks * settings.filters)
+
+
+def _games(lab: Lab, plan: ZeroPlan) -> Stage:
+    source, (files, games) = plan.stages["self-play"], lab.pick((1, 4), (16, 250), (500, 4000))
+
+    def work(job: Job) -> dict[str, Any]:
+        from alphago.training.replay import save_episodes
+
+        network = DualNetwork.load(source.folder / "dual.h5")
+        for number in range(files):
+            if not (file := job.folder / f"games-{number}.h5").exists():
+                episodes = self_play(job, plan.arena, network, games, NEVER, job.rng(number))
+                save_episodes(file, episodes)
+        return {}
+
+    return Stage(
+        "zero-games", lab.folder, {"games": [files, games]}, work, [source], source.seed + 1
+    )
+
+
+def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
+    def work(job: Job) -> dict[str, Any]:
+        from alphago.training.learner import seed_weights
+        from alphago.training.replay import Sample
+        from alphago.training.zero import DualLearner
+
+        files: list[Path] = sorted(games.folder.glob("games-*.h5"))
+        seed_weights(job.seed)
+        learner = DualLearner(lab.model.size, settings, job.hardware)
+        parts = list(
+            itertools.pairwise([*range(0, settings.steps, _STEPS_AT_ONCE), settings.steps])
+        )
+
+        def draw(part: int) -> Sample:
+            return Sample.drawn(files, _STEPS_AT_ONCE * settings.batch, job.rng(part))
+
+        def learn(part: int, sample: Sample) -> None:
+            learner.learn(job, sample, range(*parts[part]))
+
+        train(job, learner, len(parts), draw, learn, lambda _: {}, 1)
+        learner.dual(draw(0)).save(job.folder / "dual.h5")
+        return {}
+
+    return Stage("dual", lab.folder, chosen(settings), work, [games], games.seed)
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    plan = zero_run(lab, gated=False)
+    games, usual, players = _games(lab, plan), plan.pipeline.network, {}
+    budget = lab.pick(2, 3000, 200_000) * _weights(usual)
+    for name, changes in ARMS.items():
+        if lab.scale == "smoke" and name not in (
+            ZERO,
+            OLD,
+            "separate, residual",
+            "separate, plain",
+        ):
+            continue
+        steps = max(round(budget / _weights(usual.changed(changes, "study"))), 1)
+        stage = _learner(lab, games, usual.changed({**changes, "steps": steps}, "study"))
+        with locked(lab.folder):
+            run_stages(plan, [games, stage])
+        model = as_model(lab, plan, stage.folder / "dual.h5")
+        figures = dual_predictions(model.dual(), expert_positions(lab), 1, lab.threads)
+        yield row("Accuracy on expert moves", "", name, figures["policy_accuracy"])
+        yield row("MSE on expert games", "", name, figures["value_mse"])
+        players[name] = f"vp:model={model.folder}"
+    for name, elo in lab.ratings(players, lab.pick(1, 30, 400), lab.equal_time):
+        yield row("Elo", "", name, elo)

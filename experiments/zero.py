@@ -1,0 +1,39 @@
+"""How fast does Zero learn, with and without its gate, and where does that leave it?
+
+One round robin at equal simulations puts both runs on a scale with the 2016 model and GNU Go,
+which is fixed at the 2016 paper's 431 Elo. The two runs play as many games; the gate takes
+time of its own.
+"""
+
+from collections.abc import Iterator
+
+from experiments.harness.claims import Claim
+from experiments.harness.lab import Lab
+from experiments.harness.results import Row, row
+from experiments.harness.zero import as_model, zero_run
+
+CURVE, GATED, CONTINUOUS, OLD = "Elo by minutes of training", "gated", "continuous", "2016 model"
+CLAIMS = [
+    Claim("Self-play alone goes on gaining", (CURVE, GATED, -1), (CURVE, GATED, 0), 100),
+    Claim(
+        "AlphaZero is stronger without the gate", ("Elo", "", CONTINUOUS), ("Elo", "", GATED), 50
+    ),
+    Claim("Zero overtakes the system of 2016", ("Elo", "", GATED), ("Elo", "", OLD), 100),
+]
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    players: dict[tuple[str, float | None], str] = {}
+    for name in (GATED, CONTINUOUS):
+        plan = zero_run(lab, gated=name == GATED)
+        for at in plan.stages["self-play"].receipt()["results"]["curve"]:
+            model = as_model(lab, plan, plan.snapshots()[at["step"]])
+            players[name, round(at["seconds"] / 60, 2)] = f"vp:model={model.folder}"
+    players |= {(OLD, None): "rvp", ("GNU Go", None): "gnugo"}
+    games, last = lab.pick(1, 16, 100), {}
+    for (name, minutes), elo in lab.ratings(players, games, lab.equal_simulations, anchor_elo=431):
+        if minutes is not None:
+            yield row(CURVE, name, minutes, elo)
+        last[name] = elo
+    for name, elo in last.items():
+        yield row("Elo", "", name, elo)
