@@ -88,6 +88,8 @@ def test_what_zero_cannot_do_is_refused(run):
         with pytest.raises(InputError, match=r"zero-9x9\.toml"):
             api.run("zero-9x9", out=run / "unused", **options)
     assert not (run / "unused").exists()
+    with pytest.raises(InputError, match="other kind of model"):
+        api.run("quick", out=run)
 
 
 @pytest.mark.parametrize(("rates", "players"), [((0.55, 0.56), [0, 4]), ((0.6, 0.3), [2, 2])])

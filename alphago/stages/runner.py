@@ -7,6 +7,7 @@ from typing import Any
 from alphago.errors import InputError
 from alphago.executor import Hardware, executor_for
 from alphago.files import locked, write_bytes
+from alphago.models.model import PARTS
 from alphago.progress import say
 from alphago.settings import suggestion
 from alphago.stages.cache import Stage
@@ -52,6 +53,9 @@ def run_pipeline(
 
 
 def _carry_out(plan: Plan | ZeroPlan, wanted: list[Stage]) -> dict[str, Any]:
+    held = {part for part in PARTS if (plan.folder / "model" / f"{part}.h5").exists()}
+    if held and ("dual" in held) != isinstance(plan, ZeroPlan):
+        raise InputError(f"{plan.folder}: holds the other kind of model; give another --out")
     with locked(plan.folder):
         due = run_stages(plan, wanted)
         if not due:
