@@ -11,6 +11,7 @@ from alphago.models import architecture
 from alphago.models.architecture import export, policy_network, value_from_policy, value_network
 from alphago.models.linear import LinearPolicy
 from alphago.models.network import Network
+from alphago.models.normalisation import batch_normalisation
 from alphago.models.policies import network_policy, softmax
 from alphago.models.runtime import calibrated, evaluator
 from alphago.play.selfplay import duel, play_games
@@ -81,6 +82,20 @@ def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
     np.testing.assert_allclose(evaluator(network)(planes), expected, atol=1e-3)
     error = np.abs(evaluator(network, int8=True)(planes) - expected).mean()
     assert 0 < error < 0.1 * expected.std()
+
+
+def test_batch_normalisation_learns_as_that_of_keras_does():
+    keras, rng = architecture.keras, np.random.default_rng(0)
+    inputs, targets = rng.normal(2, 3, (2, 64, 5, 5, 4)).astype("f4")
+    weights = []
+    for layer in (batch_normalisation("x"), keras.layers.BatchNormalization(momentum=0.9)):
+        scaling = keras.layers.Conv2D(4, 1, kernel_initializer=keras.initializers.HeNormal(1))
+        network = keras.Sequential([keras.Input((5, 5, 4)), scaling, layer])
+        network.compile(keras.optimizers.SGD(0.1), "mse")
+        for _ in range(3):
+            network.train_on_batch(inputs, targets)
+        weights.append(np.concatenate([array.ravel() for array in network.get_weights()]))
+    np.testing.assert_allclose(*weights, rtol=2e-3, atol=1e-5)
 
 
 def test_a_value_network_can_start_from_a_policys_layers(model, planes):

@@ -7,6 +7,7 @@ import numpy as np
 from alphago.features.planes import PLANES
 from alphago.models.backend import keras, layers, ops
 from alphago.models.network import Kind, Layer, Network
+from alphago.models.normalisation import batch_normalisation
 
 
 class PointBias(layers.Layer):
@@ -17,18 +18,6 @@ class PointBias(layers.Layer):
 
     def call(self, logits: Any) -> Any:
         return logits + self.bias
-
-
-def _is_mirrored() -> bool:
-    import tensorflow as tf
-
-    return bool(tf.distribute.has_strategy())
-
-
-def batch_normalisation(after: str) -> layers.Layer:
-    """Under a TensorFlow strategy, its statistics are those of all the devices' shares."""
-    whole = keras.backend.backend() == "tensorflow" and _is_mirrored()
-    return layers.BatchNormalization(momentum=0.9, synchronized=whole, name=f"norm_{after}")
 
 
 def _trunk(size: int, planes: int, filters: int, depth: int, batch_norm: bool) -> tuple[Any, Any]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from alphago.models.architecture import batch_normalisation, folded
+from alphago.models.architecture import folded
 from alphago.models.backend import keras, layers, ops
 from alphago.models.dual import DualNetwork, skips_to
 from alphago.models.network import Layer
+from alphago.models.normalisation import batch_normalisation
 
 UNKNOWN_OWNER = 2  # As a target: the game was resigned.
 
