@@ -70,6 +70,7 @@ def test_the_paper_size_networks_have_the_papers_shapes():
     ],
 )
 def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
+    seed_weights(0)
     keras_model, rng = build(), np.random.default_rng(0)
     keras_model.set_weights(
         [w + rng.uniform(-0.1, 0.1, w.shape) for w in keras_model.get_weights()]

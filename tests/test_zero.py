@@ -21,6 +21,7 @@ from alphago.search.tree import root_edges
 from alphago.search.worker import Knowledge
 from alphago.search.zero_root import add_noise, by_halving, by_visits
 from alphago.search.zero_search import ZeroSearch
+from alphago.training.learner import seed_weights
 from alphago.training.measures import win_rate
 from alphago.training.replay import Sample, resignation_threshold, save_episodes
 from alphago.training.zero_settings import DualTraining
@@ -100,6 +101,7 @@ def test_the_paper_size_network_has_the_papers_shapes():
     ],
 )
 def test_a_stored_network_computes_what_keras_did(shape, sample, tmp_path):
+    seed_weights(0)
     model, noise = dual_network(9, filters=8, blocks=2, units=8, **shape), rng()
     model.set_weights([w + noise.uniform(-0.1, 0.2, w.shape) / 2 for w in model.get_weights()])
     histories = histories_at(sample.positions().sample(64, noise))
@@ -191,7 +193,8 @@ def test_moves_are_drawn_by_visits_or_are_the_most_visited():
     network = fake(lambda planes: 0, logits)
     drawn, best = (by_visits(*_at_root(network), 20, how) for how in (rng(), None))
     assert (best.move == 12).all()
-    assert 0.7 <= drawn.policy[:, 12].mean() <= 0.81
+    # More than its prior of 3 in 4, since White can answer a pass with a pass, and win on komi.
+    assert 0.75 < drawn.policy[:, 12].mean() <= 0.9
     assert (drawn.move == 12).mean() == pytest.approx(drawn.policy[:, 12].mean(), abs=0.07)
 
 
