@@ -212,7 +212,7 @@ def test_wins_are_credited_to_the_right_player_whatever_the_threads(model):
 )
 def test_reinforce_is_the_papers_update(colour, won, baseline):
     """With the other weights at zero, ∂ log p / ∂ bias is [the move] - 1/moves on each point."""
-    game = game_of(5, "C3 pass" if colour == BLACK else "pass C3")
+    game = game_of(5, "B1 pass" if colour == BLACK else "pass B1")  # Any turning would show.
     games = Games.of(5, [(game.move_array(), 0, 7.5, colour if won else -colour)] * 2)
     keras_model = policy_network(5, 48, 4, 2)
     keras_model.set_weights([0 * w for w in keras_model.get_weights()])
@@ -222,7 +222,7 @@ def test_reinforce_is_the_papers_update(colour, won, baseline):
     moves = learners_moves(games, np.array([colour, colour]))
     reinforce(learner, 0, moves, value, settings, np.random.default_rng(0))
     advantage = (1 if won else -1) - (baseline or 0)
-    expected = 0.1 * advantage * ((np.arange(25) == 12) - 1 / 25)
+    expected = 0.1 * advantage * ((np.arange(25) == 21) - 1 / 25)
     np.testing.assert_allclose(learner.network().head[0].bias, expected, atol=1e-6)
 
 

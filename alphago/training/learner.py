@@ -84,10 +84,11 @@ def seed_weights(seed: int) -> None:
 
 
 def move_examples(
-    positions: Positions, rng: np.random.Generator, only_sensible: bool = False
+    positions: Positions, rng: np.random.Generator | None, only_sensible: bool = False
 ) -> tuple[Array, Array]:
-    """Planes under random symmetries, and the targets of `log_loss` turned to match."""
-    symmetries = rng.integers(SYMMETRIES, size=len(positions))
+    """Planes and the targets of `log_loss`. With `rng`, both are under random symmetries."""
+    count = len(positions)
+    symmetries = rng.integers(SYMMETRIES, size=count) if rng else np.zeros(count, np.int64)
     planes = input_planes(positions.boards(), symmetries)
     allowed = sensible_moves(planes) if only_sensible else legal_moves(planes)
     targets = allowed.astype(np.float32) - 1

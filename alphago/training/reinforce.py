@@ -42,7 +42,9 @@ def reinforce(
     padded = -(-len(parts[0]) // unit) * unit
     for part in parts:
         batch = moves[np.pad(part, (0, padded - len(part)))]
-        planes, targets = move_examples(batch, rng, only_sensible=True)
+        # Not turned: the moves were drawn from p_ρ of these very planes. A turned view makes the
+        # update off-policy, and lost games then drive the views apart without limit.
+        planes, targets = move_examples(batch, None, only_sensible=True)
         advantages = batch.outcomes - (baseline(planes) if baseline else 0)
         advantages[len(part) :] = 0
         # The learner takes means over the batch and the pieces; the equation sums and divides by n.
