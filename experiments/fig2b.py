@@ -1,6 +1,7 @@
 """How well is the winner of an expert game foreseen, move by move?
 
-The value network is set against the mean outcome of 100 rollouts by each policy.
+The value network is set against the mean outcome of 100 rollouts by each policy. It also meets
+those by p_π on new self-play, the kind of position that it learned from.
 """
 
 import time
@@ -24,8 +25,10 @@ from experiments.harness.measures import expert_positions
 from experiments.harness.results import Row, row
 
 VALUE, FAST, RL = "value network", "p_π rollouts", "p_ρ rollouts"
+OWN = "MSE on self-play"
 CLAIMS = [
     Claim("v_θ is more accurate than rollouts by p_π", ("MSE", "", FAST), ("MSE", "", VALUE), 0.03),
+    Claim("It is so on self-play too", (OWN, "", FAST), (OWN, "", VALUE), 0.03),
     Claim(
         "p_π is more accurate than uniform rollouts",
         ("MSE", "", "uniform rollouts"),
@@ -39,6 +42,8 @@ CLAIMS = [
         0.03,
     ),
 ]
+
+_UNUSED_SEED = 1000
 
 #: From one board, in an array, to the expected outcome for the player to move.
 Judge = Callable[[Array], float]
@@ -93,3 +98,9 @@ def run(lab: Lab) -> Iterator[Row]:
             yield row("MSE by move number", name, middle, estimate)
         yield row("MSE", "", name, mean_by_game(errors, games))
         yield row("Milliseconds a position", "", name, mean_by_game(costs, games))
+    unseen = {"games": lab.pick(40, 4000, 20_000), "positions_per_game": 1}
+    (played,) = lab.train(["value-data"], [{"seed": _UNUSED_SEED, "value_data": unseen}])
+    own = played.self_play("train")  # The largest split. No network has learned from it.
+    for name in (FAST, VALUE):
+        errors, _ = np.transpose(_judged(judges[name], own, lab.threads))
+        yield row(OWN, "", name, mean_by_game(errors, own.game_numbers))
