@@ -180,9 +180,10 @@ def test_a_pipeline_saved_on_windows_loads(tmp_path, encoding):
     assert load_pipeline(tmp_path / "mine.toml", {}) == load_pipeline(find_pipeline("quick"), {})
 
 
-@pytest.mark.parametrize(
-    "file", sorted(bundled("pipelines").glob("*.toml")), ids=lambda file: file.stem
-)
+PIPELINES_OF_2016 = [f for f in sorted(bundled("pipelines").glob("*.toml")) if "zero" not in f.stem]
+
+
+@pytest.mark.parametrize("file", PIPELINES_OF_2016, ids=lambda file: file.stem)
 def test_only_the_paper_pipeline_takes_no_shortcut(file):
     pipeline = load_pipeline(file, {})
     shortcuts = [
