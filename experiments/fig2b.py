@@ -86,13 +86,17 @@ def run(lab: Lab) -> Iterator[Row]:
         RL: partial(_slow, network_policy(model.evaluator("rl", **how)), *terms),
         VALUE: lambda board: float(values(value, board)[0]),
     }
+
+    def errors_and_costs(name: str, judged: Positions) -> Array:
+        cause = [name, rollouts, judged.offsets.tolist(), settings]
+        measure = partial(_judged, judges[name], judged, lab.threads)
+        return np.transpose(lab.cached("fig2b", cause, measure))
+
     games, width = positions.game_numbers, 10 if model.size < 13 else 30
     numbers = positions.offsets - positions.starts[games]
     stage = np.minimum(numbers // width, 5 if model.size < 13 else 9) * width + width // 2
-    for name, judge in judges.items():
-        cause = [name, rollouts, positions.offsets.tolist(), settings]
-        measure = partial(_judged, judge, positions, lab.threads)
-        errors, costs = np.transpose(lab.cached("fig2b", cause, measure))
+    for name in judges:
+        errors, costs = errors_and_costs(name, positions)
         for middle in np.unique(stage).tolist():
             estimate = mean_by_game(errors[stage == middle], games[stage == middle])
             yield row("MSE by move number", name, middle, estimate)
@@ -102,5 +106,5 @@ def run(lab: Lab) -> Iterator[Row]:
     (played,) = lab.train(["value-data"], [{"seed": _UNUSED_SEED, "value_data": unseen}])
     own = played.self_play("train")  # The largest split. No network has learned from it.
     for name in (FAST, VALUE):
-        errors, _ = np.transpose(_judged(judges[name], own, lab.threads))
+        errors, _ = errors_and_costs(name, own)
         yield row(OWN, "", name, mean_by_game(errors, own.game_numbers))
