@@ -1,5 +1,6 @@
 """Diagrams, random games and the command line, for all the tests."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from alphago.go.game import Game
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "alphago"]
+#: What a slow machine says while it works.
+PROGRESS = re.compile(r"Compiling .*|[\w -]+: \d+%, [\d:]+ left")
 
 
 def diagram(text, to_move=BLACK, komi=7.5):
@@ -68,8 +71,8 @@ def alphago(*arguments, **options):
 
 
 def assert_refused(result, *words):
-    """Exit status 2, and one line that holds these words."""
-    lines = [line for line in result.stderr.splitlines() if not line.startswith("Compiling")]
+    """Exit status 2 and, apart from progress, one line that holds these words."""
+    lines = [line for line in result.stderr.splitlines() if not PROGRESS.fullmatch(line)]
     assert (result.returncode, len(lines), result.stdout) == (2, 1, ""), result.stderr
     for word in words:
         assert str(word) in lines[0]
