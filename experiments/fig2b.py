@@ -25,10 +25,10 @@ from experiments.harness.measures import expert_positions
 from experiments.harness.results import Row, row
 
 VALUE, FAST, RL = "value network", "p_π rollouts", "p_ρ rollouts"
-OWN = "MSE on self-play"
+GAIN, EXPERT, OWN = "MSE of p_π rollouts less v_θ's", "expert games", "self-play"
 CLAIMS = [
-    Claim("v_θ is more accurate than rollouts by p_π", ("MSE", "", FAST), ("MSE", "", VALUE), 0.03),
-    Claim("It is so on self-play too", (OWN, "", FAST), (OWN, "", VALUE), 0.03),
+    Claim("v_θ is more accurate than rollouts by p_π", (GAIN, "", EXPERT), 0, 0.03),
+    Claim("It is so on self-play too", (GAIN, "", OWN), 0, 0.03),
     Claim(
         "p_π is more accurate than uniform rollouts",
         ("MSE", "", "uniform rollouts"),
@@ -107,4 +107,7 @@ def run(lab: Lab) -> Iterator[Row]:
     own = played.self_play("train")  # The largest split. No network has learned from it.
     for name in (FAST, VALUE):
         errors, _ = errors_and_costs(name, own)
-        yield row(OWN, "", name, mean_by_game(errors, own.game_numbers))
+        yield row(f"MSE on {OWN}", "", name, mean_by_game(errors, own.game_numbers))
+    for name, judged in ((EXPERT, positions), (OWN, own)):
+        gain = errors_and_costs(FAST, judged)[0] - errors_and_costs(VALUE, judged)[0]
+        yield row(GAIN, "", name, mean_by_game(gain, judged.game_numbers))

@@ -1,6 +1,6 @@
 """What do rollouts (r), the value network (v) and the policy's priors (p) each add?
 
-A round robin of the seven variants at equal time.
+A round robin of the seven variants at equal time. The full search is 0 Elo.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ CLAIMS = [
 
 
 def run(lab: Lab) -> Iterator[Row]:
-    result = lab.match(VARIANTS, lab.pick(1, 40, 400), lab.equal_time)
+    result = lab.match(VARIANTS, lab.pick(1, 40, 400), lab.equal_time, anchor="rvp")
     for player in result["players"]:
         yield row("Elo", "", player["name"], player["elo"])
     for pair in result["pairs"]:

@@ -1,6 +1,6 @@
 """Which mix of value network (λ = 0) and rollouts (λ = 1) is strongest?
 
-A round robin at equal time.
+A round robin at equal time. The even mix is 0 Elo.
 """
 
 from collections.abc import Iterator
@@ -20,5 +20,6 @@ CLAIMS = [
 
 def run(lab: Lab) -> Iterator[Row]:
     players = {mixing: f"rvp:lambda={mixing}" for mixing in ("0", "0.25", "0.5", "0.75", "1")}
-    for mixing, elo in lab.ratings(players, lab.pick(1, 60, 400), lab.equal_time):
+    games = lab.pick(1, 60, 400)
+    for mixing, elo in lab.ratings(players, games, lab.equal_time, anchor=players["0.5"]):
         yield row(ELO, "", mixing, elo)

@@ -14,7 +14,7 @@ CLAIMS: list[Claim] = []
 CHANGES = (
     *("c_puct=1", "c_puct=5", "beta=0.67", "beta=1.3", "n_vl=1", "n_vl=10"),
     *("n_thr=1,adaptive_threshold=false", "n_thr=40,adaptive_threshold=false"),
-    *("rollout_cache=false", "tree_reuse=false"),
+    *("rollout_cache=false", "tree_reuse=false", "evaluator_threads=2", "first_play=zero"),
 )
 
 

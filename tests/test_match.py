@@ -159,3 +159,8 @@ def test_positions_of_one_game_do_not_narrow_an_interval():
         mean_by_game(games.repeat(20), np.arange(50).repeat(20)),
     )
     assert repeated["high"] == pytest.approx(once["high"])
+
+
+def test_the_interval_of_a_difference_may_reach_below_zero():
+    estimate = mean_by_game(np.array([-1.0, 1.0] * 10), np.arange(20))
+    assert estimate["low"] == pytest.approx(-estimate["high"]) and estimate["low"] < 0

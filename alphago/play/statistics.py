@@ -41,7 +41,8 @@ def mean_by_game(samples: Array, games: Array) -> Estimate:
     else:
         variance = (residuals**2).sum() * len(residuals) / (len(residuals) - 1)
         spread = Z_95 * math.sqrt(variance) / len(samples)
-    return Estimate(value=mean, low=max(mean - spread, 0), high=mean + spread, n=len(samples))
+    low = max(mean - spread, 0) if samples.min() >= 0 else mean - spread
+    return Estimate(value=mean, low=low, high=mean + spread, n=len(samples))
 
 
 def elo_ratings(

@@ -163,7 +163,7 @@ class Lab:
     def ratings(
         self, players: Mapping[Choice, str], games: int, search: Changes, **terms: Any
     ) -> Iterator[tuple[Choice, Estimate]]:
-        """Elo from a round robin, by label. The last player is the anchor."""
+        """Elo from a round robin, by label. The anchor is by default the last player."""
         result = self.match(list(players.values()), games, search, **terms)
         return zip(players, (player["elo"] for player in result["players"]), strict=True)
 
