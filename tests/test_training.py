@@ -133,6 +133,15 @@ def test_the_papers_rate_halves_on_schedule():
     assert rates == [0.003, 0.003, 0.0015, 0.003 / 16]
 
 
+def test_a_share_of_the_cosine_follows_the_longer_run_and_then_fades_to_zero():
+    whole = SupervisedSettings(schedule="cosine", steps=30_000)
+    short = SupervisedSettings(schedule="cosine", steps=18_000, cosine_share=0.6)
+    shares = [
+        short.rate_at(step) / whole.rate_at(step) for step in (0, 9000, 14_400, 16_200, 18_000)
+    ]
+    assert shares == pytest.approx([1, 1, 1, 0.5, 0])
+
+
 @pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 0.1), ("muon", 0.02)])
 def test_training_learns_and_an_interruption_changes_nothing(
     sample, tmp_path, monkeypatch, optimizer, rate

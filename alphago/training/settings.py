@@ -20,6 +20,7 @@ class Optimisation(Settings):
     learning_rate: Rate = 0.003
     schedule: Literal["halving", "cosine"] = "halving"
     halve_every: Count = 80_000_000
+    cosine_share: Annotated[float, Field(gt=0, le=1)] = 1  # How much of the cosine the steps cover.
     weight_decay: Annotated[float, Field(ge=0, le=1)] = 0
     curve_points: Count = 20  # How often progress is measured.
 
@@ -27,7 +28,9 @@ class Optimisation(Settings):
         if self.schedule == "halving":
             return self.learning_rate * 0.5 ** (step // self.halve_every)
         warm_up = min((step + 1) / min(0.03 * self.steps, 500), 1)
-        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
+        cosine = (1 + math.cos(math.pi * step * self.cosine_share / self.steps)) / 2
+        cool_down = min(5 * (1 - step / self.steps), 1) if self.cosine_share < 1 else 1
+        return self.learning_rate * warm_up * cosine * cool_down
 
 
 class NetworkTraining(Optimisation):
