@@ -142,6 +142,13 @@ def test_a_share_of_the_cosine_follows_the_longer_run_and_then_fades_to_zero():
     assert shares == pytest.approx([1, 1, 1, 0.5, 0])
 
 
+def test_a_restart_repeats_the_schedule_at_half_the_rate():
+    once = SupervisedSettings(schedule="cosine", steps=1000)
+    twice = SupervisedSettings(schedule="cosine", steps=2000, restart_at=0.5)
+    rates = [once.rate_at(step) for step in range(1000)]
+    assert [twice.rate_at(step) for step in range(2000)] == rates + [rate / 2 for rate in rates]
+
+
 @pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 0.1), ("muon", 0.02)])
 def test_training_learns_and_an_interruption_changes_nothing(
     sample, tmp_path, monkeypatch, optimizer, rate

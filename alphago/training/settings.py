@@ -21,15 +21,22 @@ class Optimisation(Settings):
     schedule: Literal["halving", "cosine"] = "halving"
     halve_every: Count = 80_000_000
     cosine_share: Annotated[float, Field(gt=0, le=1)] = 1  # How much of the cosine the steps cover.
+    restart_at: Annotated[float, Field(gt=0, le=1)] = 1  # The first cycle's share of the steps.
     weight_decay: Annotated[float, Field(ge=0, le=1)] = 0
     curve_points: Count = 20  # How often progress is measured.
 
     def rate_at(self, step: int) -> float:
         if self.schedule == "halving":
             return self.learning_rate * 0.5 ** (step // self.halve_every)
-        warm_up = min((step + 1) / min(0.03 * self.steps, 500), 1)
-        cosine = (1 + math.cos(math.pi * step * self.cosine_share / self.steps)) / 2
-        cool_down = min(5 * (1 - step / self.steps), 1) if self.cosine_share < 1 else 1
+        first = math.ceil(self.restart_at * self.steps)
+        if first <= step < self.steps:
+            return self._cycle(step - first, self.steps - first) / 2
+        return self._cycle(step, first)
+
+    def _cycle(self, step: int, steps: int) -> float:
+        warm_up = min((step + 1) / min(0.03 * steps, 500), 1)
+        cosine = (1 + math.cos(math.pi * step * self.cosine_share / steps)) / 2
+        cool_down = min(5 * (1 - step / steps), 1) if self.cosine_share < 1 else 1
         return self.learning_rate * warm_up * cosine * cool_down
 
 
