@@ -89,10 +89,8 @@ class Lab:
 
     def on_19x19(self) -> Self:
         """The CPU scale's lab for the large board."""
-        shorter = {
-            "sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64},
-            **{"sl.cosine_share": 1, "sl.restart_at": 1},
-        }
+        one_cosine = {"cosine_share": 1, "restart_at": 1}
+        shorter = {"sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64, **one_cosine}}
         pipeline = load_pipeline(find_pipeline("cpu-19x19"), shorter)
         pipeline = pipeline.changed({"hardware": self.pipeline.hardware.as_dict()}, "lab")
         return replace(self, pipeline=pipeline, model=Model("19x19"))
