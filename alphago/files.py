@@ -22,6 +22,7 @@ VERSIONS = {
     "model": 1,
     "checkpoint": 1,
     "stage": 1,
+    "stopwatch": 1,
     "metrics": 1,
     "budget": 1,
     "study": 1,

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shlex
@@ -5,6 +6,7 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -14,6 +16,7 @@ from alphago import api
 from alphago.models.model import Model
 from alphago.search.settings import SearchSettings
 from alphago.settings import bundled
+from alphago.stages import stopwatch
 from alphago.stages.pipeline import find_pipeline, load_pipeline
 from tests.helpers import COMMAND, ROOT, alphago, assert_refused
 
@@ -83,6 +86,22 @@ def test_a_killed_run_carries_on_to_a_model_and_metrics(finished):
     kernels = [model.network(part).trunk[0].kernel[:, :, :48] for part in ("sl", "rl", "value")]
     assert not np.array_equal(kernels[0], kernels[1])
     assert not np.array_equal(kernels[0], kernels[2])
+
+
+def test_a_stages_time_carries_over_an_interruption(tmp_path, monkeypatch):
+    now, file = [0], tmp_path / "stopwatch.json"
+    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(stopwatch, "TICK_SECONDS", 0.001)
+    with contextlib.suppress(KeyboardInterrupt), stopwatch.stopwatch(file):
+        now[0] = 100
+        while not file.exists() or json.loads(file.read_text())["seconds"] < 100:
+            time.sleep(0.001)
+        raise KeyboardInterrupt
+    now[0] = 5000
+    with stopwatch.stopwatch(file) as seconds:
+        now[0] = 5020
+    assert seconds() == 120
+    assert not file.exists()
 
 
 def test_a_second_run_does_nothing(run):

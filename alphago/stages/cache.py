@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +13,7 @@ from alphago.errors import InputError
 from alphago.files import read_json, write_json
 from alphago.settings import Settings, core_count
 from alphago.stages.pipeline import Run
+from alphago.stages.stopwatch import stopwatch
 from alphago.training.loop import Job
 
 RECEIPT = "stage.json"
@@ -69,11 +69,11 @@ class Stage:
         return True
 
     def run(self, pipeline: Run) -> None:
-        started = time.monotonic()
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)
         how = (pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.hardware)
-        results = self.work(Job(self.name, self.folder, self.seed, *how))
+        with stopwatch(self.folder / "stopwatch.json") as seconds:
+            results = self.work(Job(self.name, self.folder, self.seed, *how))
         outputs = [
             f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
         ]
@@ -85,7 +85,7 @@ class Stage:
             "pipeline": pipeline.as_dict(),
             "inputs": [stage.folder.name for stage in self.needs],
             "outputs": {file.name: file_digest(file) for file in outputs},
-            "seconds": round(time.monotonic() - started, 1),
+            "seconds": round(seconds(), 1),
             "results": results,
         }
         write_json(self.folder / RECEIPT, "stage", receipt)
