@@ -15,12 +15,13 @@ from alphago.models.normalisation import batch_normalisation
 from alphago.models.policies import network_policy, softmax
 from alphago.models.runtime import calibrated, evaluator
 from alphago.play.selfplay import duel, play_games
+from alphago.play.statistics import agresti_coull
 from alphago.records.store import Games
 from alphago.training.learner import NetworkLearner, move_examples, seed_weights
 from alphago.training.linear import train_linear_policies
 from alphago.training.loop import Job
 from alphago.training.measures import accuracy, duel_in_parallel, win_rate
-from alphago.training.reinforce import learners_moves, reinforce
+from alphago.training.reinforce import collapse_warning, learners_moves, reinforce
 from alphago.training.settings import (
     LinearSettings,
     Optimisation,
@@ -240,6 +241,12 @@ def test_reinforce_is_the_papers_update(colour, won, baseline):
     advantage = (1 if won else -1) - (baseline or 0)
     expected = 0.1 * advantage * ((np.arange(25) == 21) - 1 / 25)
     np.testing.assert_allclose(learner.network().head[0].bias, expected, atol=1e-6)
+
+
+def test_a_collapse_is_told_from_bad_luck():
+    assert "only 10%" in collapse_warning(agresti_coull(20, 200))
+    assert collapse_warning(agresti_coull(90, 200)) is None
+    assert collapse_warning(agresti_coull(0, 4)) is None
 
 
 def test_divergence_is_reported(planes):

@@ -12,6 +12,8 @@ from alphago.models.network import Network
 from alphago.models.policies import Policy, player_from
 from alphago.models.runtime import Evaluator, evaluator
 from alphago.play.selfplay import duel
+from alphago.play.statistics import Estimate
+from alphago.progress import say
 from alphago.records.store import Games, Positions
 from alphago.training.learner import NetworkLearner, move_examples
 from alphago.training.loop import Curve, Job, train
@@ -20,6 +22,7 @@ from alphago.training.settings import ReinforceSettings
 
 _ROUND_TO = 64  # Batches are padded to few different sizes, since each size costs a compilation.
 _POOL_IN_MEMORY = 24
+_COLLAPSED = 0.45  # A win rate against the SL policy.
 
 
 def learners_moves(games: Games, colours: Array) -> Positions:
@@ -51,6 +54,13 @@ def reinforce(
         learner.step(
             step, planes, targets, advantages * (padded * settings.pieces / len(moves.games))
         )
+
+
+def collapse_warning(against_sl: Estimate) -> str | None:
+    """The later stages would otherwise learn from a ruined policy without anybody noticing."""
+    if against_sl["high"] >= _COLLAPSED:
+        return None
+    return f"wins only {against_sl['value']:.0%} against the SL policy; try a lower learning_rate"
 
 
 def train_rl_policy(
@@ -85,8 +95,10 @@ def train_rl_policy(
         reinforce(learner, step, learners_moves(games, colours), value, settings, rng)
 
     def measure(curve: Curve) -> dict[str, float]:
-        against_sl = play(0, settings.curve_games, job.rng(0, len(curve)))
-        return {"win_rate": win_rate(*against_sl)["value"]}
+        wins = win_rate(*play(0, settings.curve_games, job.rng(0, len(curve))))
+        if warning := collapse_warning(wins):
+            say(f"{job.name}: {warning}")
+        return {"win_rate": wins["value"]}
 
     curve = train(job, learner, settings.steps, job.rng, take_step, measure, settings.curve_points)
     return learner.network(typical), curve
