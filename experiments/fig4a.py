@@ -1,6 +1,7 @@
 """How strong is the search beside other programs, with and without a handicap?
 
 GNU Go is fixed at the paper's 431 Elo. Outside programs keep the limits that their commands give.
+The handicap is the paper's four stones on a large board, and two on a small one.
 """
 
 from collections.abc import Iterator
@@ -29,5 +30,6 @@ def run(lab: Lab) -> Iterator[Row]:
     for (name, command), pair in zip(others.items(), even, strict=False):
         yield row("Our win rate", "even", name, pair["win_rate"])
         stones = 2 if lab.model.size < 13 else 4
-        wins = lab.wins("rvp", command, games, search, handicap=stones)
-        yield row("Our win rate", "giving stones", name, wins)
+        given = lab.match(["rvp", command], games, search, handicap=stones, anchor="rvp")
+        yield row("Our win rate", "giving stones", name, given["pairs"][0]["win_rate"])
+        yield row("Elo when given stones, ours being 0", "", name, given["players"][1]["elo"])
