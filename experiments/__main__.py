@@ -7,10 +7,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, get_args
 
-import typer
 from typer import Argument, Option
 
-from alphago.cli.main import run_app
+from alphago.cli.running import new_app, run_app
 from alphago.errors import InputError
 from alphago.files import write_bytes
 from alphago.progress import say
@@ -27,7 +26,7 @@ NAMES = (
     *("lambda", "search", "rollout-features", "architecture", "zero"),
 )
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = new_app()
 
 
 def study_named(name: str) -> ModuleType:

@@ -1,17 +1,17 @@
-"""How often do we name the same dead stones as GNU Go, in games that were played to a count?
+"""How often do we name the same dead stones as GNU Go, in games that were played to a count?"""
 
-python experiments/dead_stones.py ARCHIVE [--games 200] [--model 19x19]
-"""
-
-import argparse
 import itertools
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from typer import Argument, Option
 
+from alphago.cli.running import new_app, run_app
+from alphago.errors import InputError
 from alphago.go.coords import BLACK, WHITE
 from alphago.go.game import Game
 from alphago.models.model import Model
@@ -24,6 +24,8 @@ from alphago.records.record import Unusable
 from alphago.records.sgf import parse
 from alphago.records.sources import find_records
 from alphago.settings import core_count
+
+app = new_app()
 
 
 def counted_games(path: Path, size: int) -> Iterator[Game]:
@@ -44,15 +46,17 @@ def gnugo_dead(game: Game) -> frozenset[int]:
         player.close()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archive", type=Path)
-    parser.add_argument("--games", type=int, default=200)
-    parser.add_argument("--model", default="19x19")
-    arguments = parser.parse_args()
-    model = Model(arguments.model)
+@app.command(help=__doc__)
+def main(
+    archive: Annotated[Path, Argument(help="SGF files, as a folder or an archive.")],
+    count: Annotated[int, Option("--games", min=1)] = 200,
+    name: Annotated[str, Option("--model")] = "19x19",
+) -> None:
+    model = Model(name)
     policy = prepare(model.rollout)
-    games = list(itertools.islice(counted_games(arguments.archive, model.size), arguments.games))
+    games = list(itertools.islice(counted_games(archive, model.size), count))
+    if not games:
+        raise InputError(f"{archive}: no counted {model.size}x{model.size} game")
 
     def verdicts(game: Game) -> list[tuple[bool, bool]]:
         ours, theirs = Ending.of(game, policy).dead, gnugo_dead(game)
@@ -74,4 +78,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_app(app, "python -m experiments.dead_stones")

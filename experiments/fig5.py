@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from alphago.cli.main import run_app
+from alphago.cli.running import new_app, run_app
 from alphago.errors import InputError
 from alphago.files import write_bytes
 from alphago.go.coords import COLOUR_NAME
@@ -20,7 +19,7 @@ from alphago.views.board import board_svg, legend_svg
 
 _BOARD, _GAP, _ABOVE, _BELOW = 480, 20, 34, 36  # Pixels.
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = new_app()
 
 
 def _placed(svg: str, x: int, y: int, width: int, height: int) -> str:

@@ -1,4 +1,4 @@
-"""Options in, `alphago.api`, results out. Bad input is one line on stderr and exit status 2."""
+"""Options in, `alphago.api`, results out."""
 
 import os
 import sys
@@ -17,9 +17,9 @@ from alphago.cli.output import (
     show_match,
     show_review,
 )
-from alphago.errors import InputError
+from alphago.cli.running import new_app, run_app
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = new_app()
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sources = Annotated[list[Path], Argument(help="SGF files, folders or archives.")]
@@ -273,22 +273,3 @@ def download(
 
 def main() -> None:
     run_app(app, "alphago")
-
-
-def run_app(commands: typer.Typer, name: str) -> None:
-    try:
-        sys.exit(commands(prog_name=name, standalone_mode=False))
-    except InputError as error:
-        complaint = str(error)
-    except BrokenPipeError:
-        os._exit(1)  # Nobody is listening any more.
-    except OSError as error:
-        complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except typer.Abort:
-        sys.exit(130)
-    except Exception as error:
-        if not hasattr(error, "format_message"):  # Typer's usage errors share no public class.
-            raise
-        complaint = error.format_message()
-    print("alphago: " + " ".join(complaint.splitlines()), file=sys.stderr)
-    sys.exit(2)

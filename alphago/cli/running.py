@@ -1,0 +1,31 @@
+"""What every command line shares. Bad input is one line on stderr and exit status 2."""
+
+import os
+import sys
+
+import typer
+
+from alphago.errors import InputError
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run_app(commands: typer.Typer, name: str) -> None:
+    try:
+        sys.exit(commands(prog_name=name, standalone_mode=False))
+    except InputError as error:
+        complaint = str(error)
+    except BrokenPipeError:
+        os._exit(1)  # Nobody is listening any more.
+    except OSError as error:
+        complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except typer.Abort:
+        sys.exit(130)
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer's usage errors share no public class.
+            raise
+        complaint = error.format_message()
+    print("alphago: " + " ".join(complaint.splitlines()), file=sys.stderr)
+    sys.exit(2)
