@@ -16,11 +16,12 @@ from alphago.progress import say
 from alphago.settings import parse_assignments, suggestion
 from experiments.harness.ablation import run_ablation
 from experiments.harness.claims import markdown_table, page, question
-from experiments.harness.lab import Lab, Scale
+from experiments.harness.lab import CPU_SCALE, Lab, Scale
 from experiments.harness.plots import plot
 from experiments.harness.results import read_results, write_results
 
 ROOT = Path(__file__).parents[1]
+DOCS_PAGE = ROOT / "docs/replication.md"
 NAMES = (
     *("fig2a", "fig2b", "fig4a", "fig4b", "fig4c", "table3", "rl", "value-data", "priors"),
     *("lambda", "search", "rollout-features", "architecture", "zero"),
@@ -41,7 +42,9 @@ def redraw(results: Path, summary: Path) -> None:
         plot(read_results(file), title, file.with_suffix(".svg"))
     if any((results / f"{name}.csv").exists() for name in NAMES):
         link = Path(os.path.relpath(results, summary.parent)).as_posix()
-        write_bytes(summary, page({n: study_named(n) for n in NAMES}, results, link).encode())
+        studies = {name: study_named(name) for name in NAMES}
+        preface = CPU_SCALE if summary == DOCS_PAGE else ""
+        write_bytes(summary, page(studies, results, link, preface).encode())
 
 
 @app.command(help=__doc__)
@@ -65,7 +68,7 @@ def main(
         if name not in NAMES and Path(name).stem in NAMES:
             raise InputError(f"{name}: has the name of a bundled study, so rename it")
     # Only the CPU scale's results belong in the repository.
-    summary = ROOT / "docs/replication.md" if scale == "cpu" and not results else None
+    summary = DOCS_PAGE if scale == "cpu" and not results else None
     results = results or (ROOT / "experiments/results" if summary else out / f"results-{scale}")
     for name in () if only_redraw else studies or NAMES:
         outside = {"Pachi": pachi, "KataGo": katago}

@@ -48,7 +48,8 @@ def _figure(row: pd.Series) -> str:
     measure = row["measure"].partition(" by ")[0]
     form = "{:.1%}" if is_fraction(measure) else "{:.0f}" if "Elo" in measure else "{:.3g}"
     value, low, high = (form.format(row[key]) for key in ("value", "low", "high"))
-    return f"{value} ({low} to {high})"
+    anchored = "Elo" in measure and row["low"] == row["high"]
+    return f"{value} (fixed)" if anchored else f"{value} ({low} to {high})"
 
 
 def markdown_table(table: pd.DataFrame) -> str:
@@ -63,12 +64,13 @@ def question(study: ModuleType) -> str:
     return (study.__doc__ or "").partition("\n")[0]
 
 
-def page(studies: Mapping[str, ModuleType], results: Path, link: str) -> str:
+def page(studies: Mapping[str, ModuleType], results: Path, link: str, preface: str) -> str:
     """For the studies that have results. `link` leads from the page to their folder."""
     parts = [
         "# The paper's claims and our results",
-        "`make figures` writes this page from the CSV files. The studies, their scale and the rule "
-        "for a verdict are described in docs/experiments.md.",
+        "`make figures` writes this page from the CSV files. Brackets hold 95% intervals. "
+        "*Replicated* means that the effect has the paper's direction, whatever its size.",
+        preface,
     ]
     for name, study in studies.items():
         if not (results / f"{name}.csv").exists():
