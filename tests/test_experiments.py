@@ -12,6 +12,7 @@ import pytest
 from alphago.play.statistics import agresti_coull
 from experiments.__main__ import NAMES, main, redraw
 from experiments.harness.claims import Claim
+from experiments.harness.plots import plot
 from experiments.harness.results import COLUMNS, over_seeds, read_results, row
 from tests.helpers import ROOT, assert_refused
 
@@ -39,6 +40,12 @@ def test_a_study_gives_its_table_plot_and_verdicts(name, out, model, request):
     assert table["measure"][0].partition(" by ")[0][:20] in " ".join(filter(None, texts))
     assert json.loads((results / f"{name}.json").read_text())["models"] == {"9x9": model.digest()}
     assert f"## {name}\n" in (results / "README.md").read_text()
+
+
+def test_a_logarithmic_axis_has_plain_numbers(tmp_path):
+    rows = [row("Cost", "", x, {"value": x, "low": x, "high": x, "n": 1}) for x in (0.4, 900)]
+    plot(pd.DataFrame(rows), "Title", tmp_path / "cost.svg")
+    assert {"1", "10", "100"} <= {n.text for n in ElementTree.parse(tmp_path / "cost.svg").iter()}
 
 
 def test_an_ablation_needs_no_code_and_a_second_run_does_no_work(tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter
 
 from alphago.files import write_bytes
 
@@ -24,6 +24,13 @@ def _errors(rows: pd.DataFrame) -> np.ndarray:
     return np.maximum([rows["value"] - rows["low"], rows["high"] - rows["value"]], 0)
 
 
+def _logarithmic(axes: Axes) -> None:
+    """With plain numbers: the usual labels are TeX, which these plots leave as text."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
 def _curves(axes: Axes, table: pd.DataFrame, across: str) -> None:
     for series, rows in table.groupby("series", sort=False):
         rows = rows.iloc[np.argsort(rows["x"].astype(float).to_numpy())]
@@ -31,9 +38,7 @@ def _curves(axes: Axes, table: pd.DataFrame, across: str) -> None:
         axes.errorbar(places, rows["value"], _errors(rows), fmt="o-", ms=4, label=series)
     places = np.unique(table["x"].astype(float))
     if len(places) > 2 and places[0] > 0 and (places[1:] >= 1.9 * places[:-1]).all():
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        _logarithmic(axes)
     if len(places) <= 8 and (places == places.round()).all():
         axes.set_xticks(places)
     axes.set_xlabel(across)
@@ -47,7 +52,7 @@ def _dots(axes: Axes, table: pd.DataFrame) -> None:
         axes.errorbar(rows["value"], places, xerr=_errors(rows), fmt="o", ms=4, label=series)
     axes.set_yticks(range(len(labels)), labels)
     if table["value"].max() > 100 * table["low"].min() > 0:
-        axes.set_xscale("log")
+        _logarithmic(axes)
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
 
