@@ -1,4 +1,8 @@
-"""Is p_σ a better prior for the search than the stronger player p_ρ?"""
+"""Is p_σ a better prior for the search than p_ρ?
+
+The paper found so although its p_ρ was the stronger player. Read this beside the controls of the
+`rl` study, which say whether ours is.
+"""
 
 from collections.abc import Iterator
 

@@ -2,7 +2,8 @@
 
 The linear policies are trained without one at a time, and then play the rollouts-only search
 against those with all. A feature that is left out has weights of zero but is still looked up, so
-the times differ only as the games do.
+the times differ only as the games do. Self-atari, last move distance and the diamond pattern are
+p_τ's alone.
 """
 
 from collections.abc import Iterator
@@ -38,14 +39,15 @@ def run(lab: Lab) -> Iterator[Row]:
     features = get_args(Feature)[: lab.pick(2, None, None)]
     arms = {"all features": [], **{f"no {name.replace('_', ' ')}": [name] for name in features}}
     runs = lab.train(["rollout"], [{"rollout.without": without} for without in arms.values()])
-    test = expert_positions(lab)
+    test, works = expert_positions(lab), {}
     for name, trained in zip(arms, runs, strict=True):
         model = trained.model
         yield row("Accuracy", "p_π", name, accuracy(model.rollout, test, lab.threads))
         yield row("Accuracy", "p_τ", name, accuracy(model.tree, test, lab.threads))
-        work = partial(_thousands_of_moves, prepare(model.rollout), model.size)
-        yield row("Microseconds a rollout move", "", name, timed(work))
+        works[name] = partial(_thousands_of_moves, prepare(model.rollout), model.size)
         if trained is not runs[0]:
             players = trained.player("r"), runs[0].player("r")
             wins = lab.wins(*players, lab.pick(1, 300, 1000), lab.equal_simulations)
             yield row("Win rate against all features", "", name, wins)
+    for name, cost in timed(works).items():
+        yield row("Microseconds a rollout move", "", name, cost)

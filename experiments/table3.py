@@ -65,7 +65,7 @@ def _evaluations(policy: Policy, board: Array) -> int:
 
 def run(lab: Lab) -> Iterator[Row]:
     networks, board = _networks(lab), expert_positions(lab)[:1].boards()
-    middle = networks["middle"]
+    middle, works = networks["middle"], {}
     for name, trained, symmetries in _lines(lab, networks):
         yield row(TEST, "", name, policy_accuracy(lab, trained.model, "test", symmetries))
         yield row(
@@ -80,7 +80,9 @@ def run(lab: Lab) -> Iterator[Row]:
             wins = lab.wins(*players, lab.pick(1, 80, 400), lab.equal_simulations)
             yield row("Search win rate", "", name, wins)
         policy = network_policy(trained.model.evaluator("sl"), symmetries)
-        yield row("Milliseconds", "", name, timed(partial(_evaluations, policy, board)))
+        works[name] = partial(_evaluations, policy, board)
+    for name, cost in timed(works).items():
+        yield row("Milliseconds", "", name, cost)
     if lab.scale == "cpu":
         large = lab.on_19x19()
         for name, trained, symmetries in _lines(large, _networks(large)):

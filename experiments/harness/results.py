@@ -6,7 +6,7 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +50,24 @@ def over_seeds(estimates: Sequence[Estimate], games: bool = False) -> Estimate:
     return Estimate(value=mean, low=max(mean - spread, 0), high=mean + spread, n=estimates[0]["n"])
 
 
-def timed(work: Callable[[], float], repeats: int = 7) -> Estimate:
-    """Milliseconds for each of the things that `work` does; it returns how many those were."""
-    samples = []
-    for _ in range(repeats + 1):
-        started = time.perf_counter()
-        count = work()
-        samples.append(1000 * (time.perf_counter() - started) / count)
-    mean, spread = statistics.fmean(samples[1:]), _spread_of_mean(samples[1:])
-    return Estimate(value=mean, low=max(mean - spread, 0), high=mean + spread, n=repeats)
+def timed(works: Mapping[str, Callable[[], float]], rounds: int = 30) -> dict[str, Estimate]:
+    """Milliseconds for each of the things that a work does; it returns how many those were.
+
+    The works take turns, so that a drift in the machine's speed falls on all alike.
+    """
+    samples: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(rounds + 1):
+        for name, work in works.items():
+            started = time.perf_counter()
+            count = work()
+            samples[name].append(1000 * (time.perf_counter() - started) / count)
+    estimates = {}
+    for name, (_, *warm) in samples.items():
+        mean, spread = statistics.fmean(warm), _spread_of_mean(warm)
+        estimates[name] = Estimate(
+            value=mean, low=max(mean - spread, 0), high=mean + spread, n=rounds
+        )
+    return estimates
 
 
 def _commit() -> str:
