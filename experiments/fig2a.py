@@ -15,7 +15,7 @@ from experiments.harness.results import Row, row
 WINS = "Search win rate by test accuracy in per cent"
 CLAIMS = [
     Claim(
-        "Small gains in accuracy bring large gains in strength (Figure 2a)",
+        "A more accurate policy makes the search stronger (Figure 2a)",
         ("Search win rate", "", "most accurate"),
         ("Search win rate", "", "least accurate"),
         0.1,

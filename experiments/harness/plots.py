@@ -51,6 +51,7 @@ def _dots(axes: Axes, table: pd.DataFrame) -> None:
         places = [labels.index(label) + shift for label in rows["x"]]
         axes.errorbar(rows["value"], places, xerr=_errors(rows), fmt="o", ms=4, label=series)
     axes.set_yticks(range(len(labels)), labels)
+    axes.locator_params("x", nbins=5)
     if table["value"].max() > 100 * table["low"].min() > 0:
         _logarithmic(axes)
     axes.set_ylim(len(labels) - 0.5, -0.5)
