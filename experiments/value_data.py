@@ -1,19 +1,23 @@
 """Does a value network need one position a game, and games by p_ρ?
 
 The whole games hold about as many positions as the others. All are tested on the same held-out
-positions, one a game, of p_ρ's play.
+positions, one a game, of p_ρ's play. The training error is also on the first example of each game
+alone, since later positions are easier.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from alphago.records.store import Positions
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import value_mse
 from experiments.harness.results import Row, over_seeds, row
 
 ONE, WHOLE, BY_SL = "one position a game", "whole games", "one position a game, by p_σ"
-WINS = "Win rate of vp against vp with p_ρ's games"
+WINS = "Win rate of vp: p_ρ's games against p_σ's"
 CLAIMS = [
     Claim(
         "Whole games overfit (MSE 0.19 in training, 0.37 in the test)",
@@ -29,6 +33,10 @@ CLAIMS = [
     ),
     Claim("Games by p_ρ make a better value network than games by p_σ", (WINS, "", ONE), 0.5, 0.05),
 ]
+
+
+def _first_of_each_game(examples: Positions) -> Positions:
+    return examples[np.unique(examples.game_numbers, return_index=True)[1]]
 
 
 def run(lab: Lab) -> Iterator[Row]:
@@ -50,7 +58,10 @@ def run(lab: Lab) -> Iterator[Row]:
     }
     test = runs[ONE][0].self_play("test")
     for name, trained in runs.items():
-        errors = [value_mse(lab, run.model, run.self_play("train")) for run in trained]
+        errors = [
+            value_mse(lab, run.model, _first_of_each_game(run.self_play("train")))
+            for run in trained
+        ]
         yield row("MSE", "train", name, over_seeds(errors))
         yield row("MSE", "test", name, over_seeds([value_mse(lab, r.model, test) for r in trained]))
     wins = [

@@ -44,7 +44,7 @@ def _curves(axes: Axes, table: pd.DataFrame, across: str) -> None:
     axes.set_xlabel(across)
 
 
-def _dots(axes: Axes, table: pd.DataFrame) -> None:
+def _dots(axes: Axes, table: pd.DataFrame, fractions: bool) -> None:
     labels, groups = list(table["x"].unique()), list(table.groupby("series", sort=False))
     for number, (series, rows) in enumerate(groups):
         shift = 0.6 * (number - (len(groups) - 1) / 2) / len(groups)
@@ -52,7 +52,7 @@ def _dots(axes: Axes, table: pd.DataFrame) -> None:
         axes.errorbar(rows["value"], places, xerr=_errors(rows), fmt="o", ms=4, label=series)
     axes.set_yticks(range(len(labels)), labels)
     axes.locator_params("x", nbins=5)
-    if table["value"].max() > 100 * table["low"].min() > 0:
+    if not fractions and table["value"].max() > 100 * table["low"].min() > 0:
         _logarithmic(axes)
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
@@ -72,7 +72,7 @@ def plot(table: pd.DataFrame, title: str, file: Path) -> None:
             if by:
                 _curves(axes, rows, across)
             else:
-                _dots(axes, rows)
+                _dots(axes, rows, is_fraction(name))
             if is_fraction(name):
                 (axes.yaxis if by else axes.xaxis).set_major_formatter(PercentFormatter(1))
             if "win rate" in name.lower():
