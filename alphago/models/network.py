@@ -25,11 +25,13 @@ def put_layers(file: h5py.File, name: str, layers: tuple[Layer, ...]) -> None:
         put_array(file, f"{name}/{number}/bias", layer.bias)
 
 
+def _get_layer(group: h5py.Group) -> Layer:
+    kernel, bias = (group[field][()].astype("f4") for field in Layer._fields)
+    return Layer(kernel * group["step"][()] if "step" in group else kernel, bias)
+
+
 def get_layers(file: h5py.File, name: str) -> tuple[Layer, ...]:
-    layers = tuple(
-        Layer(*(file[f"{name}/{number}/{field}"][()].astype("f4") for field in Layer._fields))
-        for number in range(len(file[name]))
-    )
+    layers = tuple(_get_layer(file[f"{name}/{number}"]) for number in range(len(file[name])))
     if not all(np.isfinite(array).all() for layer in layers for array in layer):
         raise ValueError("not the layers of a network")
     return layers
