@@ -109,6 +109,16 @@ def test_threads_share_batches_and_each_gets_its_own_answer():
 
 @pytest.mark.parametrize("part", ["sl", "value"])
 def test_keras_plays_as_onnx_runtime_does(model, sample, part):
-    planes = input_planes(sample.positions()[:37].boards())
+    planes = input_planes(sample.positions()[:270].boards())  # A whole batch, and a padded one.
     expected = model.evaluator(part)(planes)
     np.testing.assert_allclose(model.evaluator(part, gpu=True)(planes), expected, atol=1e-3)
+    rough = model.evaluator(part, int8=True, gpu=True)(planes[:16])
+    assert 1e-5 < np.abs(rough - expected[:16]).mean() < 0.1
+
+
+def test_networks_of_one_shape_keep_their_own_weights_in_keras(model, sample):
+    planes = input_planes(sample.positions()[:5].boards())
+    in_keras = {part: model.evaluator(part, gpu=True) for part in ("sl", "rl")}
+    for part, run in in_keras.items():
+        np.testing.assert_allclose(run(planes), model.evaluator(part)(planes), atol=1e-3)
+    assert np.abs(in_keras["sl"](planes) - in_keras["rl"](planes)).max() > 0.1

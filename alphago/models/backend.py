@@ -1,7 +1,9 @@
 """Keras, imported with the environment that suits this work. Import it from here."""
 
 import os
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from alphago.progress import muted
 
@@ -18,4 +20,25 @@ with muted() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3" else nullcontext():
     import keras
     from keras import layers, ops
 
-__all__ = ["keras", "layers", "ops"]
+__all__ = ["compiled", "keras", "layers", "ops", "precision"]
+
+
+@contextmanager
+def precision(mixed: bool) -> Iterator[None]:
+    """Layers that are made in here compute in bfloat16 if `mixed`, and otherwise in float32."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if mixed else "float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    if keras.backend.backend() == "jax":
+        import jax
+
+        return jax.jit(function)
+    import tensorflow as tf
+
+    return tf.function(function, autograph=False)

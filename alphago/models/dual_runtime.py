@@ -88,7 +88,7 @@ class Dual:
             return cls(_on_cpu(network, int8), network.planes)
         from alphago.models.dual_architecture import model_from_dual
 
-        return cls(keras_runner(model_from_dual(network)), network.planes)
+        return cls(keras_runner(lambda: model_from_dual(network), int8), network.planes)
 
     def __call__(self, histories: Array, symmetries: int = 1) -> tuple[Array, Array]:
         """p [position, index, then the pass] and v [position]: the mean over some symmetries."""

@@ -52,7 +52,7 @@ def _int8_trunk(graph: Graph, network: Network, ranges: Array) -> str:
 def evaluator(network: Network, int8: bool = False, gpu: bool = False) -> Evaluator:
     """A function that runs `network`, on the calling thread unless `gpu`. Threads may share it."""
     if gpu:
-        return keras_evaluator(network)
+        return keras_evaluator(network, int8)
     graph = Graph()
     if int8 and network.ranges is not None:
         flow = _int8_trunk(graph, network, network.ranges)

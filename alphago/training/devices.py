@@ -10,7 +10,7 @@ import numpy as np
 from alphago.errors import InputError
 from alphago.executor import Hardware
 from alphago.jit import Array
-from alphago.models.backend import keras
+from alphago.models.backend import keras, precision
 
 
 def device_names(count: int) -> list[str]:
@@ -39,7 +39,7 @@ def _mirrored_strategy(count: int) -> Any:
 class Devices:
     def __init__(self, hardware: Hardware) -> None:
         self.count = hardware.devices
-        self._precision = "mixed_bfloat16" if hardware.mixed_precision else "float32"
+        self._mixed = hardware.mixed_precision
         self._strategy = self._distribution = None
         if self.count > 1 and keras.backend.backend() == "tensorflow":
             self._strategy = _mirrored_strategy(self.count)
@@ -54,8 +54,7 @@ class Devices:
     def scope(self) -> Iterator[None]:
         """Models and optimisers must be made in here."""
         with ExitStack() as stack:
-            stack.callback(keras.config.set_dtype_policy, keras.config.dtype_policy())
-            keras.config.set_dtype_policy(self._precision)
+            stack.enter_context(precision(self._mixed))
             for way in filter(None, (self._strategy, self._distribution)):
                 stack.enter_context(way.scope())
             yield

@@ -57,7 +57,7 @@ class NetworkLearner:
     def step(self, step: int, planes: Array, targets: Array, weights: Array | None = None) -> None:
         """Descend the mean over the batch of each example's loss times its weight."""
         self.model.optimizer.learning_rate = self._settings.rate_at(step)
-        inputs = planes[..., : self.model.input_shape[-1]].astype(np.float32)
+        inputs = planes[..., : self.model.input_shape[-1]]  # As bytes: the device widens them.
         weights = np.ones(len(inputs), np.float32) if weights is None else weights
         if not np.isfinite(self.devices.train_on_batch(self.model, inputs, targets, weights)):
             raise InputError(f"training diverged at step {step + 1}: lower its learning_rate")
@@ -65,10 +65,7 @@ class NetworkLearner:
     def network(self, typical: Positions | None = None) -> Network:
         """The weights as they are now. With `typical` positions, ready for int8 too."""
         network = export(self.model)
-        if typical is None:
-            return network
-        sample = typical.sample(_CALIBRATION_POSITIONS, np.random.default_rng(0))
-        return calibrated(network, input_planes(sample.boards()))
+        return network if typical is None else ready_for_int8(network, typical)
 
     def state(self) -> list[Array]:
         return [np.asarray(ops.convert_to_numpy(variable)) for variable in self._variables]
@@ -76,6 +73,11 @@ class NetworkLearner:
     def restore(self, state: Sequence[Array]) -> None:
         for variable, array in zip(self._variables, state, strict=True):
             variable.assign(array)
+
+
+def ready_for_int8(network: Network, typical: Positions) -> Network:
+    sample = typical.sample(_CALIBRATION_POSITIONS, np.random.default_rng(0))
+    return calibrated(network, input_planes(sample.boards()))
 
 
 def seed_weights(seed: int) -> None:

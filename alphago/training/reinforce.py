@@ -11,6 +11,7 @@ from alphago.models.architecture import model_from
 from alphago.models.network import Network
 from alphago.models.policies import Policy, player_from
 from alphago.models.runtime import Evaluator, evaluator
+from alphago.parallel import map_threads
 from alphago.play.selfplay import duel
 from alphago.play.statistics import Estimate
 from alphago.progress import say
@@ -20,7 +21,6 @@ from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import duel_in_parallel, win_rate
 from alphago.training.settings import ReinforceSettings
 
-_ROUND_TO = 64  # Batches are padded to few different sizes, since each size costs a compilation.
 _POOL_IN_MEMORY = 24
 _COLLAPSED = 0.45  # A win rate against the SL policy.
 
@@ -31,6 +31,12 @@ def learners_moves(games: Games, colours: Array) -> Positions:
     return positions[positions.to_move == colours[positions.game_numbers]]
 
 
+def _padded(count: int, devices: int) -> int:
+    """Batches have few different sizes, since each size costs a compilation."""
+    unit = math.lcm(max(64, 2 ** count.bit_length() // 8), devices)
+    return -(-count // unit) * unit
+
+
 def reinforce(
     learner: NetworkLearner,
     step: int,
@@ -38,12 +44,13 @@ def reinforce(
     baseline: Evaluator | None,
     settings: ReinforceSettings,
     rng: np.random.Generator,
+    threads: int = 1,
 ) -> None:
     """Learn from one iteration's games. The baseline b is v_θ(s), or zero."""
     parts = np.array_split(rng.permutation(len(moves)), settings.updates * settings.pieces)
-    unit = math.lcm(_ROUND_TO, learner.devices.count)
-    padded = -(-len(parts[0]) // unit) * unit
-    for part in parts:
+    padded = _padded(len(parts[0]), learner.devices.count)
+
+    def prepare(part: Array) -> tuple[Array, Array, Array]:
         batch = moves[np.pad(part, (0, padded - len(part)))]
         # Not turned: the moves were drawn from p_ρ of these very planes. A turned view makes the
         # update off-policy, and lost games then drive the views apart without limit.
@@ -51,9 +58,10 @@ def reinforce(
         advantages = batch.outcomes - (baseline(planes) if baseline else 0)
         advantages[len(part) :] = 0
         # The learner takes means over the batch and the pieces; the equation sums and divides by n.
-        learner.step(
-            step, planes, targets, advantages * (padded * settings.pieces / len(moves.games))
-        )
+        return planes, targets, advantages * (padded * settings.pieces / len(moves.games))
+
+    for batch in map_threads(prepare, parts, threads):
+        learner.step(step, *batch)
 
 
 def collapse_warning(against_sl: Estimate) -> str | None:
@@ -73,7 +81,7 @@ def train_rl_policy(
     typical = duel(start.size, komi, sl, sl, min(settings.games, 8), job.rng())[0].positions()
 
     def current() -> Network:
-        return learner.network(typical if settings.int8 else None)
+        return learner.network(typical if settings.int8 and not job.hardware.gpu else None)
 
     def pool_file(member: int) -> Path:
         return job.folder / "pool" / f"{member}.h5"
@@ -92,7 +100,7 @@ def train_rl_policy(
             current().save(pool_file(newest))
         member = int(rng.integers(newest + 1)) if settings.opponents == "pool" else newest
         games, colours = play(member, settings.games, rng)
-        reinforce(learner, step, learners_moves(games, colours), value, settings, rng)
+        reinforce(learner, step, learners_moves(games, colours), value, settings, rng, job.threads)
 
     def measure(curve: Curve) -> dict[str, float]:
         wins = win_rate(*play(0, settings.curve_games, job.rng(0, len(curve))))

@@ -82,6 +82,7 @@ class ValueDataSettings(Settings):
     policy: Literal["rl", "sl"] = "rl"  # That plays the games out.
     temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of that policy.
     shard_games: Count = 10_000
+    games_at_once: Count = 64  # For each core. A GPU wants more.
     int8: bool = False
 
 

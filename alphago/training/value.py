@@ -17,7 +17,7 @@ from alphago.models.backend import keras
 from alphago.models.network import Network
 from alphago.models.runtime import evaluator
 from alphago.records.store import Games, Positions
-from alphago.training.learner import NetworkLearner, seed_weights
+from alphago.training.learner import NetworkLearner, ready_for_int8, seed_weights
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import value_error
 from alphago.training.settings import ValueSettings
@@ -91,7 +91,7 @@ def train_value_network(
         learner.step(step, *batch)
 
     def measure(curve: Curve) -> dict[str, float]:
-        network = learner.network(samples["train"])
+        network = learner.network()
         run = evaluator(network, gpu=job.hardware.gpu)
         errors = {
             name: value_error(run, part, job.threads)["value"] for name, part in samples.items()
@@ -102,4 +102,4 @@ def train_value_network(
         return errors
 
     curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
-    return Network.load(chosen_file), curve
+    return ready_for_int8(Network.load(chosen_file), samples["train"]), curve

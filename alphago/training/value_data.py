@@ -19,8 +19,6 @@ from alphago.records.store import Games, Positions, Split
 from alphago.training.loop import Job
 from alphago.training.settings import ValueDataSettings
 
-_GAMES_AT_ONCE = 64
-
 
 def three_phase_games(
     size: int,
@@ -72,7 +70,7 @@ def generate_value_data(
         rng, wanted = job.rng(number), min(settings.shard_games, settings.games - starts[number])
         parts: list[tuple[Games, Array]] = []
         while (missing := wanted - sum(len(part) for part, _ in parts)) > 0:
-            count, latest = min(missing, _GAMES_AT_ONCE), settings.latest_random_move
+            count, latest = min(missing, settings.games_at_once), settings.latest_random_move
             parts.append(three_phase_games(size, komi, sl, finish, count, rng, latest))
         games, u = Games.joined([part for part, _ in parts]), np.concatenate([u for _, u in parts])
         return games, choose_examples(games, u, settings.positions_per_game, rng, settings.horizon)
