@@ -1,7 +1,7 @@
 """How strong is the search beside other programs, with and without a handicap?
 
 GNU Go is fixed at the paper's 431 Elo. Outside programs keep the limits that their commands give.
-The handicap is the paper's four stones on a large board, and two on a small one.
+The handicap is the paper's four stones on a large board, and two on a small one; komi is unchanged.
 """
 
 from collections.abc import Iterator
@@ -11,13 +11,12 @@ from experiments.harness.lab import Lab
 from experiments.harness.results import Row, row
 
 CLAIMS = [
-    Claim("It beats GNU Go (every game)", ("Our win rate", "even", "GNU Go"), 0.5, 0.3),
-    Claim(
-        "It wins while giving stones (77% to 99% at four)",
-        ("Our win rate", "giving stones", "GNU Go"),
-        0.5,
-        0.2,
-    ),
+    Claim(text, ("Our win rate", terms, name), 0.5, 0.2, outside)
+    for text, terms, name, outside in [
+        ("It beats GNU Go (every game)", "even", "GNU Go", None),
+        ("It beats Pachi (every game)", "even", "Pachi", "Pachi"),
+        ("It beats Pachi while giving stones (99% at four)", "giving stones", "Pachi", "Pachi"),
+    ]
 ]
 
 

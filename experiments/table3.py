@@ -1,7 +1,8 @@
 """What do more filters, more symmetries and more input planes buy? (Extended Data Table 3)
 
-Wins are against the middle width with one symmetry and 48 planes. As in the paper, the search
-always takes one random symmetry.
+The narrow network has two thirds of the middle one's filters, and the wide one four thirds. Wins
+are against the middle one with one symmetry and 48 planes. As in the paper, the search always takes
+one random symmetry.
 """
 
 from collections.abc import Iterator

@@ -25,6 +25,7 @@ class Claim:
     higher: Where
     lower: Where | float
     effect: float  # The least difference that would be in the paper's spirit.
+    opponent: str | None = None  # An outside program, without which it is not tested.
 
     def figures(self, table: pd.DataFrame) -> list[pd.Series]:
         places = [place for place in (self.higher, self.lower) if isinstance(place, tuple)]
@@ -81,6 +82,7 @@ def page(studies: Mapping[str, ModuleType], results: Path, link: str, preface: s
             f"| {claim.text} | {' against '.join(map(_figure, claim.figures(table)))} "
             f"| *{claim.verdict(table)}* |"
             for claim in study.CLAIMS
+            if claim.opponent in (None, *made["opponents"])
         ]
         parts += [
             f"## {name}",
