@@ -98,7 +98,7 @@ def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
 def run(lab: Lab) -> Iterator[Row]:
     plan = zero_run(lab, gated=False)
     games, usual, players = _games(lab, plan), plan.pipeline.network, {}
-    budget = lab.pick(2, 3000, 200_000) * _weights(usual)
+    budget = lab.pick(2, 2500, 200_000) * _weights(usual)
     for name, changes in ARMS.items():
         if lab.scale == "smoke" and name not in (
             ZERO,
@@ -116,5 +116,6 @@ def run(lab: Lab) -> Iterator[Row]:
         yield row("Accuracy on expert moves", "", name, figures["policy_accuracy"])
         yield row("MSE on expert games", "", name, figures["value_mse"])
         players[name] = f"vp:model={model.folder}"
-    for name, elo in lab.ratings(players, lab.pick(1, 30, 400), lab.equal_time):
+    equal_time = {"seconds": lab.pick(0.002, 0.02, 5)}
+    for name, elo in lab.ratings(players, lab.pick(1, 30, 400), equal_time):
         yield row("Elo", "", name, elo)
