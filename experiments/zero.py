@@ -1,8 +1,8 @@
 """How fast does Zero learn, with and without its gate, and where does that leave it?
 
 One round robin at equal simulations puts both runs on a scale with the 2016 model and GNU Go,
-which is fixed at the 2016 paper's 431 Elo. The two runs play as many games; the gate takes
-time of its own.
+which is fixed at the 2016 paper's 431 Elo. The two runs play as many games. The gate takes
+time of its own, and more while it keeps the random weights, which cannot play in int8.
 """
 
 from collections.abc import Iterator

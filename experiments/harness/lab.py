@@ -53,6 +53,9 @@ CPU_SCALE = (
     "Where a study trains, a policy has 32 filters and 6 layers (the paper: 192 and "
     "13) and takes 1,500 steps, RL takes 40 steps (10,000), and a value network learns from at "
     "most 20,000 games (30 million). The expert games are engine-played: CGOS and the sample. "
+    "A run of Zero has 32 filters and 4 blocks (256 and 19), 12,288 games (4.9 million) at 16 "
+    "simulations (1,600), and a gate of 64 games after every 1,024. In `architecture`, networks "
+    "learn from 4,000 games, for as long as 2,500 steps of Zero's, and play at 0.02 s a move. "
     "[Experiments](experiments.md) has the commands and the rule for a verdict."
 )
 #: For each scale: the pipeline, how the studies shorten it, and the model that they start from.
