@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import NullFormatter
 
 from alphago.files import write_bytes
 
@@ -74,7 +74,7 @@ def plot(table: pd.DataFrame, title: str, file: Path) -> None:
             else:
                 _dots(axes, rows, is_fraction(name))
             if is_fraction(name):
-                (axes.yaxis if by else axes.xaxis).set_major_formatter(PercentFormatter(1))
+                (axes.yaxis if by else axes.xaxis).set_major_formatter(lambda x, _: f"{100 * x:g}%")
             if "win rate" in name.lower():
                 (axes.axhline if by else axes.axvline)(0.5, color="#888", lw=1, zorder=0)
             if rows["series"].nunique() > 1:

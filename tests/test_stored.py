@@ -1,0 +1,91 @@
+"""What each release stored must open in every later one.
+
+An archive in `stored/` holds what one version of the formats wrote, and is never made again: a new
+version adds its own. `expected.json` in it has the figures that were then printed.
+"""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from alphago import api
+from alphago.files import VERSIONS
+from alphago.training.replay import Sample
+
+ARCHIVES = sorted(Path(__file__).with_name("stored").glob("version-*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.partition(".")[0])
+def expected(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("expected.json").read_text())
+
+
+def weights(file):
+    names = []
+    with h5py.File(file) as stored:
+        stored.visit(names.append)
+        return {n: stored[n][()] for n in names if n.endswith(("kernel", "bias", "weights"))}
+
+
+def test_the_current_version_has_an_archive():
+    assert ARCHIVES[-1].name == f"version-{max(VERSIONS.values())}.tar.xz"
+
+
+def test_a_store_holds_the_same_games(expected):
+    summary = api.ingest("games.sgf", size=9, out="games.h5", append=True)
+    assert (summary["added"], summary["positions"]) == (0, expected["positions"])
+
+
+@pytest.mark.parametrize("model", ["runs/alphago", "runs/zero", "compact"])
+def test_a_model_predicts_as_it_did(expected, model):
+    figures = api.evaluate("games.h5", model=model)
+    assert {name: figures[name] for name in expected[model]} == pytest.approx(
+        expected[model], abs=0.001
+    )
+
+
+@pytest.mark.parametrize("name", ["alphago", "zero"])
+def test_a_finished_run_trains_nothing_again(expected, name):
+    assert api.run(f"{name}.toml")["ran"] == ["report"]
+
+
+@pytest.mark.parametrize("name", ["alphago", "zero"])
+def test_checkpoints_give_back_the_same_weights(expected, name, capsys):
+    model = Path("runs", name, "model")
+    before = {file.name: weights(file) for file in model.glob("*.h5")}
+    shutil.rmtree(model)
+    checkpoints = [
+        f for f in model.parent.glob("stages/*/*.checkpoint.h5") if "chosen" not in f.name
+    ]
+    for checkpoint in checkpoints:
+        checkpoint.with_name("stage.json").unlink()
+    api.run(f"{name}.toml", until="value" if name == "alphago" else "self-play")
+    assert capsys.readouterr().err.count("resuming at step") == len(checkpoints) > 0
+    for file, arrays in before.items():
+        after = weights(model / file)
+        assert after.keys() == arrays.keys() and arrays
+        for key, array in arrays.items():
+            np.testing.assert_allclose(after[key], array, rtol=1e-4, atol=1e-6)
+
+
+def test_a_replay_window_can_be_learned_from(expected):
+    files = sorted(Path("runs/zero").glob("stages/self-play-*/window/*.h5"))
+    sample = Sample.drawn(files, 50, np.random.default_rng(0))
+    assert sample.episodes.policies.sum(axis=1) == pytest.approx(np.ones(50), abs=0.01)
+
+
+def test_a_match_goes_on_from_its_games(expected):
+    played = {file: file.stat().st_mtime_ns for file in Path("match").glob("*.sgf")}
+    match = api.match(["tree", "random"], size=9, games=4, model="runs/alphago", out="match")
+    assert len(played) == 2 and match["pairs"][0]["win_rate"]["n"] == 4
+    assert played == {file: file.stat().st_mtime_ns for file in played}
