@@ -11,11 +11,11 @@ from experiments.harness.lab import Lab
 from experiments.harness.results import Row, row
 
 CLAIMS = [
-    Claim(text, ("Our win rate", terms, name), 0.5, 0.2, outside)
-    for text, terms, name, outside in [
-        ("It beats GNU Go (every game)", "even", "GNU Go", None),
-        ("It beats Pachi (every game)", "even", "Pachi", "Pachi"),
-        ("It beats Pachi while giving stones (99% at four)", "giving stones", "Pachi", "Pachi"),
+    Claim(text, ("Our win rate", terms, name), 0.5, effect, None if name == "GNU Go" else name)
+    for text, terms, name, effect in [
+        ("It beats GNU Go (every game)", "even", "GNU Go", 0.3),
+        ("It beats Pachi (every game)", "even", "Pachi", 0.3),
+        ("It beats Pachi while giving stones (99% at four)", "giving stones", "Pachi", 0.2),
     ]
 ]
 

@@ -48,14 +48,15 @@ _CPU = {
 CPU_SCALE = (
     "**Our scale.** The paper played on 19x19, at 5 s a move on 48 CPUs and 8 GPUs. We play on 9x9 "
     "with the shipped model, on two cores: equal time is 0.05 s a move, and other searches get 300 "
-    "simulations. In fig4a it is 0.25 s, which Pachi 12.90, without its network, fills with "
-    "`-t =10000 threads=2`; KataGo has not played. "
+    "simulations. In fig4a a move takes 0.25 s, which Pachi 12.90, without its network, "
+    "fills with `-t =10000 threads=2`; KataGo has not played. "
     "Where a study trains, a policy has 32 filters and 6 layers (the paper: 192 and "
     "13) and takes 1,500 steps, RL takes 40 steps (10,000), and a value network learns from at "
     "most 20,000 games (30 million). The expert games are engine-played: CGOS and the sample. "
     "A run of Zero has 32 filters and 4 blocks (256 and 19), 12,288 games (4.9 million) at 16 "
     "simulations (1,600), and a gate of 64 games after every 1,024. In `architecture`, networks "
     "learn from 4,000 games, for as long as 2,500 steps of Zero's, and play at 0.02 s a move. "
+    "Those two studies trained with `--set hardware.mixed_precision=true`. "
     "[Experiments](experiments.md) has the commands and the rule for a verdict."
 )
 #: For each scale: the pipeline, how the studies shorten it, and the model that they start from.
