@@ -13,11 +13,7 @@ from alphago.views.pages import render
 
 _FIGURES = {
     "elo": ("Elo over the random weights", "games", "not comparable"),
-    "random_win_rate": (
-        "Search against a random player",
-        "games",
-        "not given",
-    ),
+    "random_win_rate": ("Search against a random player", "games", "not given"),
 }
 
 

@@ -207,10 +207,8 @@ class _Trainer:
         }
         self._cleanup.close()
         if not home:
-            home, here["threads"] = (
-                Path(self._cleanup.enter_context(tempfile.TemporaryDirectory())),
-                1,
-            )
+            home = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
+            here["threads"] = 1
         plan = Plan("lab", pipeline.changed(here, "study"), home)
         for name in self._stages:
             run_stages(plan, wanted_stages(plan, None, name))
