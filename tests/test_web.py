@@ -238,6 +238,19 @@ def test_a_record_can_be_stepped_through_and_its_words_stay_text(page, port):
     assert saved(page).info.items() >= info.items()
 
 
+def test_zero_can_be_played_and_says_what_it_lacks(page):
+    new_game(page, model="zero-9x9", level="100 simulations")
+    click(page, "E5")
+    expect(page.locator("#status")).to_have_text(re.compile("^Move 2 .*Black to play"))
+    page.click("text=Visits")
+    expect(page.locator("#board .heat").first).to_be_visible()
+    expect(page.locator("#progress")).to_contain_text("Black wins")
+    expect(page.locator("#lambda")).to_be_hidden()
+    page.click("text=Q from rollouts")
+    expect(page.locator("#caption")).to_contain_text("Zero does without")
+    page.close()
+
+
 def test_every_view_shows_and_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     upload(page, write_game(game_of(9, "E5 C4 G4 D7")))

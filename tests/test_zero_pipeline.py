@@ -10,7 +10,8 @@ from alphago.errors import InputError
 from alphago.go.game import Game
 from alphago.models.model import Model
 from alphago.records.sgf import write_game
-from alphago.stages.pipeline import ZeroPipeline
+from alphago.stages.cache import chosen
+from alphago.stages.pipeline import ZeroPipeline, find_pipeline, load_run
 from alphago.training import zero
 from alphago.views.analyst import VIEWS, Analyst
 from tests.helpers import alphago, assert_refused, random_game
@@ -122,6 +123,22 @@ def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train("cut")
     assert (train("cut"), starts) == (whole, [0, 2, 4, 4, 6])
+
+
+def test_the_shipped_model_has_its_pipelines_settings():
+    pipeline, shipped = load_run(ZeroPipeline, find_pipeline("zero-9x9"), {}), Model("zero-9x9")
+    facts, loop = shipped.manifest["parts"]["dual"], pipeline.loop
+    assert (facts["games"], facts["steps"]) == (
+        loop.iterations * loop.games,
+        pipeline.network.steps,
+    )
+    assert shipped.search_settings == chosen(pipeline.search)
+
+
+def test_the_shipped_model_beats_the_tree_policy(tmp_path):
+    terms = {"size": 9, "games": 20, "search": {"simulations": 16}, "out": tmp_path}
+    match = api.match(["vp:model=zero-9x9", "tree"], **terms)
+    assert match["pairs"][0]["win_rate"]["low"] > 0.5
 
 
 def test_the_defaults_are_the_2017_papers():

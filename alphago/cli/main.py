@@ -25,7 +25,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sources = Annotated[list[Path], Argument(help="SGF files, folders or archives.")]
 GameFile = Annotated[Path, Argument(help="An SGF file; of a collection, the first game.")]
 Size = Annotated[int, Option(help="Board size, 5 to 19.")]
-ModelName = Annotated[str | None, Option("--model", help="A model folder, or 9x9 or 19x19.")]
+_MODEL_HELP = "A model folder, or 9x9, 19x19 or zero-9x9."
+ModelName = Annotated[str | None, Option("--model", help=_MODEL_HELP)]
 Seconds = Annotated[float | None, Option(help="Time for each move.")]
 Simulations = Annotated[int | None, Option(help="Simulations for each move.")]
 Threads = Annotated[int | None, Option(help="Search threads.")]
@@ -121,7 +122,7 @@ def features(
 @app.command()
 def evaluate(
     paths: Annotated[list[Path], Argument(help="SGF files, folders, archives or game stores.")],
-    model: Annotated[str, Option(help="A model folder, or 9x9 or 19x19.")],
+    model: Annotated[str, Option(help=_MODEL_HELP)],
     positions: Annotated[int | None, Option(help="Sample this many.  [default: all]")] = None,
     symmetries: Annotated[int, Option(help="How many to average, 1 to 8.")] = 1,
     split: Annotated[str, Option(help="all, train, validation or test.")] = "all",

@@ -74,8 +74,14 @@ class _Routes:
 
     def options(self) -> dict[str, Any]:
         models = [
-            {"name": name, "size": m.size, "komi": m.komi, "handicap": most_fixed_handicap(m.size)}
-            for name, m in self._models.items()
+            {
+                "name": name,
+                "size": model.size,
+                "komi": model.komi,
+                "handicap": most_fixed_handicap(model.size),
+                "rollouts": not model.is_zero,
+            }
+            for name, model in self._models.items()
         ]
         return {
             "models": models,

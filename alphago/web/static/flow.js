@@ -44,9 +44,10 @@ async function refresh() {
   const ended = atEnd() && (decided || facts.over);
   const thinking = atEnd() && !ended && Boolean(state.human) && facts.to_move !== state.human;
   now = { counting, mayMove: !thinking && !counting && !(ended && state.human) };
+  const { size, rollouts } = modelNamed(game.model);
   board.draw(facts.board);
-  board.allow(now.mayMove ? facts.to_move : null, modelNamed(game.model).size, options.margin);
-  showGame({ ...now, toMove: facts.to_move, ended, thinking });
+  board.allow(now.mayMove ? facts.to_move : null, size, options.margin);
+  showGame({ ...now, toMove: facts.to_move, ended, thinking, rollouts });
 
   const { signal } = position;
   if (thinking) answer(signal, facts.to_move).catch(report);

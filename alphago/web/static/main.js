@@ -106,7 +106,7 @@ $("file").onchange = () => {
 
 fill(form.model, options.models.map(({ name, size }) => {
   const board = `${size}x${size}`;
-  return [name, name === board ? name : `${name} (${board})`];
+  return [name, name.endsWith(board) ? name : `${name} (${board})`];
 }));
 fill(form.level, options.levels.map((level) => [level, level]));
 form.level.selectedIndex = 2;

@@ -31,7 +31,7 @@ export function showStatus(text) {
   $("status").textContent = `${place}${atEnd() ? "" : ` of ${moves.length}`}${last}. ${text}`;
 }
 
-export function showGame({ toMove, ended, thinking, mayMove, counting }) {
+export function showGame({ toMove, ended, thinking, mayMove, counting, rollouts }) {
   const { moves, cursor } = state.game;
   for (const [id, colour] of [["black", "B"], ["white", "W"]]) {
     $(id).textContent = $(id).title = state[id] || NAMES[colour];
@@ -56,6 +56,7 @@ export function showGame({ toMove, ended, thinking, mayMove, counting }) {
   $("plane").hidden = state.view !== "plane";
   $("plane").value = state.plane;
   $("search").hidden = !state.view || counting;
+  $("mixing").hidden = !rollouts;
   for (const id of ["caption", "legend", "progress"]) $(id).replaceChildren();
 }
 
