@@ -57,6 +57,7 @@ CPU_SCALE = (
     "simulations (1,600), and a gate of 64 games after every 1,024. In `architecture`, networks "
     "learn from 4,000 games, for as long as 2,500 steps of Zero's, and play at 0.02 s a move. "
     "Those two studies trained with `--set hardware.mixed_precision=true`. "
+    "The [shipped Zero model](results.md#zero) had five times as many games. "
     "[Experiments](experiments.md) has the commands and the rule for a verdict."
 )
 #: For each scale: the pipeline, how the studies shorten it, and the model that they start from.
