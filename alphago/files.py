@@ -16,7 +16,7 @@ from alphago.errors import InputError
 VERSIONS = {
     "game store": 1,
     "planes": 1,
-    "network": 1,
+    "network": 2,  # Version 2 may have a score head.
     "dual network": 1,
     "linear policy": 1,
     "model": 1,

@@ -78,13 +78,13 @@ def run(lab: Lab) -> Iterator[Row]:
     positions = positions[abs(positions.outcomes) == 1][: lab.pick(6, 900, 20_000)]
     guards = settings.get("keep_seki", False), settings.get("kill_nakade", False)
     how = {"int8": settings.get("int8", False), "gpu": lab.pipeline.hardware.gpu}
-    terms, value = (rollouts, model.komi), model.evaluator("value", **how)
+    terms, value = (rollouts, model.komi), model.value(**how)
     judges: dict[str, Judge] = {
         "uniform rollouts": partial(_fast, prepare(LinearPolicy.uniform(), False, False), *terms),
         FAST: partial(_fast, prepare(model.rollout, *guards), *terms),
         "p_σ rollouts": partial(_slow, network_policy(model.evaluator("sl", **how)), *terms),
         RL: partial(_slow, network_policy(model.evaluator("rl", **how)), *terms),
-        VALUE: lambda board: float(values(value, board)[0]),
+        VALUE: lambda board: float(values(value, board, model.komi)[0]),
     }
 
     def errors_and_costs(name: str, judged: Positions) -> Array:

@@ -42,7 +42,7 @@ def searching(game, policy=flat_policy, value=even_value, seed=0, **changes):
     settings = SearchSettings.parse({"threads": 1, "n_thr": 2, "memory_mb": 64, **changes}, "test")
     networks = (
         policy if "p" in settings.variant else None,
-        value if settings.rollout_weight < 1 else None,
+        (lambda planes, komi: value(planes)) if settings.rollout_weight < 1 else None,
     )
     tree_policy = TreePolicy(UNIFORM.vocabulary.lookup, UNIFORM.weights)
     search = Search(Knowledge(ROLLOUT, tree_policy, *networks), settings, game.size, seed)

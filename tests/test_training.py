@@ -8,7 +8,7 @@ from alphago.go.coords import BLACK, INDEX_OF, PASS, WHITE
 from alphago.go.game import Game, boards_of, move_limit
 from alphago.go.scoring import score
 from alphago.models import architecture
-from alphago.models.architecture import export, policy_network, value_from_policy, value_network
+from alphago.models.architecture import export, policy_network, value_network, value_starting_from
 from alphago.models.linear import LinearPolicy
 from alphago.models.network import Network
 from alphago.models.normalisation import batch_normalisation
@@ -17,11 +17,12 @@ from alphago.models.runtime import calibrated, evaluator
 from alphago.play.selfplay import duel, play_games
 from alphago.play.statistics import agresti_coull
 from alphago.records.store import Games
+from alphago.training.advantages import traced_advantages
 from alphago.training.learner import NetworkLearner, move_examples, seed_weights
 from alphago.training.linear import train_linear_policies
 from alphago.training.loop import Job
 from alphago.training.measures import accuracy, duel_in_parallel, win_rate
-from alphago.training.reinforce import collapse_warning, learners_moves, reinforce
+from alphago.training.reinforce import collapse_warning, learners_moves, penalised_loss, reinforce
 from alphago.training.settings import (
     LinearSettings,
     Optimisation,
@@ -31,13 +32,14 @@ from alphago.training.settings import (
     ValueSettings,
 )
 from alphago.training.supervised import train_sl_policy
-from alphago.training.value import final_owners, train_value_network
+from alphago.training.value import train_value_network
 from alphago.training.value_data import (
     choose_examples,
     generate_value_data,
     load_examples,
     three_phase_games,
 )
+from alphago.training.value_examples import final_owners
 from tests.helpers import game_of
 
 RANDOM = LinearPolicy.uniform()
@@ -102,7 +104,7 @@ def test_batch_normalisation_learns_as_that_of_keras_does():
 
 def test_a_value_network_can_start_from_a_policys_layers(model, planes):
     policy = model.network("sl")
-    value = value_from_policy(policy, 8)
+    value = value_starting_from(policy, 8)
     value.get_layer("head_0").set_weights([policy.head[0].kernel, np.zeros(1)])
     stack = architecture.keras.Model(value.input, value.get_layer("head_0").output)
     logits = np.asarray(stack(planes.astype("f4"))).reshape(len(planes), -1) + policy.head[0].bias
@@ -207,7 +209,7 @@ def test_self_play_samples_the_softmax():
         return np.tile(np.log([0.7, 0.3] + [1e-9] * 23), (len(boards), 1))
 
     schedule = np.tile(np.arange(move_limit(5)) > 0, (1000, 1))
-    games = play_games(5, 7.5, [lopsided, RANDOM], schedule, np.random.default_rng(0))
+    games = play_games(5, 7.5, [lopsided, RANDOM], schedule, np.random.default_rng(0)).games
     assert (INDEX_OF[5, games.moves[games.starts]] == 0).mean() == pytest.approx(0.7, abs=0.05)
 
 
@@ -235,9 +237,10 @@ def test_reinforce_is_the_papers_update(colour, won, baseline):
     keras_model.set_weights([0 * w for w in keras_model.get_weights()])
     settings = ReinforceSettings(learning_rate=0.1, pieces=3)
     learner = NetworkLearner(lambda: keras_model, settings, pieces=settings.pieces)
-    value = None if baseline is None else lambda planes: np.full(len(planes), baseline, np.float32)
     moves = learners_moves(games, np.array([colour, colour]))
-    reinforce(learner, 0, moves, value, settings, np.random.default_rng(0))
+    critic = lambda positions: np.tile([baseline or 0, 0], (len(positions), 1))  # noqa: E731
+    advantages = traced_advantages(games, critic, 1, 0, 1)[moves.offsets]
+    reinforce(learner, 0, moves, advantages, settings, np.random.default_rng(0))
     advantage = (1 if won else -1) - (baseline or 0)
     expected = 0.1 * advantage * ((np.arange(25) == 21) - 1 / 25)
     np.testing.assert_allclose(learner.network().head[0].bias, expected, atol=1e-6)
@@ -265,7 +268,7 @@ def test_value_games_have_three_phases():
     randoms = []
     for seed in range(60):
         turns["sl"].clear(), turns["rl"].clear()
-        games, u = three_phase_games(
+        (games, *_), u = three_phase_games(
             5, 7.5, recording("sl"), recording("rl"), 1, np.random.default_rng(seed)
         )
         if len(games):
@@ -297,7 +300,7 @@ def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
 
 def test_a_horizon_favours_the_positions_soon_after_the_random_move():
     rng = np.random.default_rng(0)
-    games, u = three_phase_games(9, 7.5, RANDOM, RANDOM, 200, rng, latest_random_move=45)
+    (games, *_), u = three_phase_games(9, 7.5, RANDOM, RANDOM, 200, rng, latest_random_move=45)
     assert u.max() == 10
     for horizon, least, most in ((5, 4, 7), (None, 40, 70)):
         chosen = choose_examples(games, u, 2, rng, horizon).reshape(-1, 2)
@@ -324,3 +327,38 @@ def test_learning_ownership_leaves_the_papers_value_network(tmp_path):
     network, curve = train_value_network(job, shards, None, settings)
     assert curve[-1]["train"] < 0.5
     assert [layer.kernel.shape for layer in network.head] == [(1, 1, 4, 1), (25, 8), (8, 1)]
+
+
+def test_a_steady_rate_warms_up_holds_and_decays():
+    settings = SupervisedSettings(schedule="steady", steps=1000, learning_rate=1)
+    rates = [settings.rate_at(step) for step in (14, 30, 800, 900, 1000)]
+    assert rates == pytest.approx([0.5, 1, 1, 0.5, 0])
+    assert settings.changed({"decay_share": 0}, "test").rate_at(999) == 1
+
+
+@pytest.mark.parametrize(
+    ("trace", "lead_weight", "expected"),
+    [
+        (1, 0, [-1.1, 1.3, -0.8]),  # z - v.
+        (0, 0, [0.2, 0.5, -0.8]),  # The next position's value less this one's.
+        (0.5, 0, [-0.25, 0.9, -0.8]),
+        (0, 1, [1.2, 2.5, -0.8]),
+    ],
+)
+def test_advantages_follow_the_trace_within_each_game(trace, lead_weight, expected):
+    """For Black, who loses, the values are 0.1, 0.3 and -0.2, and the leads 0, 5 and -5."""
+    games = Games.of(5, [(game_of(5, "A1 B1 C1").move_array(), 0, 7.5, WHITE)] * 2)
+
+    def critic(positions):
+        return np.array([[0.1, 0], [-0.3, -5], [-0.2, -5]])[positions.offsets % 3]
+
+    advantages = traced_advantages(games, critic, trace, lead_weight, 1)
+    assert advantages.tolist() == pytest.approx(expected * 2)
+
+
+def test_the_kl_penalty_pulls_towards_the_sl_policy_on_the_moves_allowed():
+    moves, ours, theirs = [1, 0, -1], np.log([0.5, 0.5, 9]), np.log([0.8, 0.2, 1e-9])
+    targets, logits = np.array([[2, *moves, *theirs]], "f4"), np.array([ours], "f4")
+    divergence = 0.5 * np.log(0.5 / 0.8) + 0.5 * np.log(0.5 / 0.2)
+    loss = float(penalised_loss(3)(targets, logits)[0])
+    assert loss == pytest.approx(-2 * np.log(0.5) + 3 * divergence, abs=1e-5)

@@ -1,13 +1,17 @@
 """The paper's networks in Keras ("Neural network architecture"), to and from arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from alphago.features.planes import PLANES
 from alphago.models.backend import keras, layers, ops
+from alphago.models.forecast import COMPONENTS, MIXTURE_OUTPUTS
 from alphago.models.network import Kind, Layer, Network
 from alphago.models.normalisation import batch_normalisation
+
+_POOLED_FILTERS = 32
 
 
 class PointBias(layers.Layer):
@@ -48,16 +52,40 @@ def policy_network(
 
 
 def value_network(
-    size: int, filters: int = 192, depth: int = 13, units: int = 256, batch_norm: bool = False
+    size: int,
+    filters: int = 192,
+    depth: int = 13,
+    units: int = 256,
+    batch_norm: bool = False,
+    score_head: bool = False,
 ) -> keras.Model:
     """v_θ: the stack of a policy of this `depth`, with one more 3x3 layer."""
     inputs, flow = _trunk(size, PLANES, filters, depth, batch_norm)
+    if score_head:
+        return keras.Model(inputs, _score_head(flow, units), name="value")
     flow = layers.Flatten()(layers.Conv2D(1, 1, name="head_0")(flow))
     flow = layers.Dense(units, activation="relu", name="head_1")(flow)
     # It starts near zero, where tanh still has a gradient.
     small = keras.initializers.RandomNormal(stddev=0.01 / units**0.5)
     tanh = layers.Dense(1, "tanh", kernel_initializer=small, dtype="float32", name="head_2")
     return keras.Model(inputs, tanh(flow), name="value")
+
+
+def _score_head(trunk: Any, units: int) -> Any:
+    """The outputs that a `Forecast` reads. Counting needs more precision than bfloat16 has."""
+    exact = {"dtype": "float32"}
+    owners = layers.Conv2D(
+        1, 1, activation="tanh", kernel_initializer="zeros", name="head_0", **exact
+    )(trunk)
+    flow = layers.Conv2D(_POOLED_FILTERS, 1, activation="relu", name="head_1")(trunk)
+    flow = layers.GlobalAveragePooling2D(**exact)(flow)
+    flow = layers.Dense(units, activation="relu", name="head_2", **exact)(flow)
+    # The components start with different widths, or they would stay alike.
+    start = np.concatenate([np.zeros(2 * COMPONENTS), np.linspace(-0.5, 1, COMPONENTS)])
+    mixture = layers.Dense(MIXTURE_OUTPUTS, kernel_initializer="zeros", name="head_3", **exact)
+    flow = mixture(flow)
+    mixture.bias.assign(start)
+    return layers.Concatenate(**exact)([flow, layers.Flatten(**exact)(owners)])
 
 
 def folded(model: keras.Model, name: str) -> Layer:
@@ -73,36 +101,46 @@ def folded(model: keras.Model, name: str) -> Layer:
 
 def export(model: keras.Model) -> Network:
     """The plain stack."""
-    trunk = [folded(model, layer.name) for layer in model.layers if layer.name.startswith("trunk_")]
+    names = [layer.name for layer in model.layers]
+    trunk = [folded(model, name) for name in names if name.startswith("trunk_")]
     kind: Kind = model.name
     if kind == "policy":
         head = [Layer(*(model.get_layer(n).get_weights()[0] for n in ("head_0", "point_bias")))]
     else:
-        head = [folded(model, f"head_{number}") for number in range(3)]
+        head = [folded(model, name) for name in sorted(names) if name.startswith("head_")]
     return Network(kind, model.input_shape[1], tuple(trunk), tuple(head))
+
+
+def _set_layers(model: keras.Model, part: str, weights: Sequence[Layer]) -> None:
+    for number, layer in enumerate(weights):
+        model.get_layer(f"{part}_{number}").set_weights(layer)
 
 
 def model_from(network: Network) -> keras.Model:
     size, (planes, filters, depth) = network.size, network.architecture().values()
     if network.kind == "policy":
         model = policy_network(size, planes, filters, depth)
-    else:
-        model = value_network(size, filters, depth - 1, len(network.head[1].bias))
-    model.set_weights([array for layer in network.trunk + network.head for array in layer])
+        model.set_weights([array for layer in network.trunk + network.head for array in layer])
+        return model
+    units = len(network.head[-2].bias)
+    model = value_network(size, filters, depth - 1, units, score_head=network.has_score_head)
+    _set_layers(model, "trunk", network.trunk)
+    _set_layers(model, "head", network.head)
     return model
 
 
-def value_from_policy(policy: Network, units: int) -> keras.Model:
-    """A value network that starts with the policy's layers, and a new one that changes nothing."""
-    shape = policy.architecture()
-    filters = shape["filters"]
-    model = value_network(policy.size, filters, shape["layers"], units)
-    first, *rest = policy.trunk
-    widened = np.pad(first.kernel, [(0, 0), (0, 0), (0, PLANES - policy.planes), (0, 0)])
-    identity = np.pad(np.eye(filters)[None, None], [(1, 1), (1, 1), (0, 0), (0, 0)])
-    trunk = [Layer(widened, first.bias), *rest, Layer(identity, np.zeros(filters))]
-    for number, layer in enumerate(trunk):
-        model.get_layer(f"trunk_{number}").set_weights(layer)
+def value_starting_from(start: Network, units: int, score_head: bool = False) -> keras.Model:
+    """A value network with all of `start` that fits it. A policy's layers get one more, which
+    changes nothing. A head of another kind is replaced by a new one."""
+    if start.kind == "value" and start.has_score_head == score_head:
+        return model_from(start)
+    filters, trunk = start.architecture()["filters"], list(start.trunk)
+    if start.kind == "policy":
+        widened = np.pad(trunk[0].kernel, [(0, 0), (0, 0), (0, PLANES - start.planes), (0, 0)])
+        identity = np.pad(np.eye(filters)[None, None], [(1, 1), (1, 1), (0, 0), (0, 0)])
+        trunk = [Layer(widened, trunk[0].bias), *trunk[1:], Layer(identity, np.zeros(filters))]
+    model = value_network(start.size, filters, len(trunk), units, score_head=score_head)
+    _set_layers(model, "trunk", trunk)
     return model
 
 
@@ -115,10 +153,14 @@ def with_ownership(value: keras.Model, scale: float) -> keras.Model:
     return keras.Model(value.input, outputs, name="value")
 
 
+def log_probabilities(target: Any, logits: Any) -> Any:
+    """`target` is 1 for the move played, 0 for the others that are allowed, and -1 for the rest."""
+    return ops.log_softmax(ops.where(target < 0, -1e9, logits))
+
+
 def log_loss(target: Any, logits: Any) -> Any:
-    """-log p(a | s). `target` is 1 for the move played, 0 for others allowed, -1 for the rest."""
-    log_probabilities = ops.log_softmax(ops.where(target < 0, -1e9, logits))
-    return -ops.sum(ops.where(target > 0, log_probabilities, 0.0), axis=-1)
+    """-log p(a | s)."""
+    return -ops.sum(ops.where(target > 0, log_probabilities(target, logits), 0.0), axis=-1)
 
 
 def squared_error(outcome: Any, value: Any) -> Any:

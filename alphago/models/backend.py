@@ -20,7 +20,16 @@ with muted() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3" else nullcontext():
     import keras
     from keras import layers, ops
 
-__all__ = ["compiled", "keras", "layers", "ops", "precision"]
+__all__ = ["accelerators", "compiled", "keras", "layers", "ops", "precision"]
+
+
+def accelerators() -> list[str]:
+    """The names of the GPUs that the backend can use."""
+    if keras.backend.backend() == "jax":
+        return [name for name in keras.distribution.list_devices() if not name.startswith("cpu")]
+    import tensorflow as tf
+
+    return [device.name for device in tf.config.list_logical_devices("GPU")]
 
 
 @contextmanager

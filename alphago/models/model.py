@@ -12,7 +12,7 @@ from alphago.models.dual import DualNetwork
 from alphago.models.dual_runtime import Dual
 from alphago.models.linear import LinearPolicy
 from alphago.models.network import Network
-from alphago.models.runtime import Evaluator, evaluator
+from alphago.models.runtime import Evaluator, ValueFunction, evaluator, value_function
 from alphago.parcel import Parcel
 from alphago.settings import bundled
 
@@ -57,6 +57,7 @@ class Model:
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self.folder / MANIFEST}: damaged, or not a model file") from None
         self._evaluators: dict[tuple[str, bool, bool], Evaluator] = {}
+        self._values: dict[tuple[bool, bool], ValueFunction] = {}
         self._duals: dict[tuple[bool, bool], Dual] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -103,6 +104,16 @@ class Model:
         if (part, int8, gpu) not in self._evaluators:
             self._evaluators[part, int8, gpu] = evaluator(self.network(part), int8, gpu)
         return self._evaluators[part, int8, gpu]
+
+    def value(self, int8: bool = False, gpu: bool = False) -> ValueFunction:
+        if (int8, gpu) not in self._values:
+            self._values[int8, gpu] = value_function(self.network("value"), int8, gpu)
+        return self._values[int8, gpu]
+
+    @cached_property
+    def knows_any_komi(self) -> bool:
+        """Otherwise its values hold only near `komi`."""
+        return self.has("value") and self.network("value").has_score_head
 
     def dual(self, int8: bool = False, gpu: bool = False) -> Dual:
         if (int8, gpu) not in self._duals:

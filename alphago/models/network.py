@@ -40,7 +40,8 @@ def get_layers(file: h5py.File, name: str) -> tuple[Layer, ...]:
 @dataclass(frozen=True, eq=False)
 class Network:
     """A policy's `head` is the 1x1 filter, with a bias for each point. A value network's is the
-    1x1 filter, the layer of ReLU units and the tanh unit."""
+    1x1 filter, the layer of ReLU units and the tanh unit. A score head has four layers instead: the
+    owners' 1x1 filter, the 1x1 filters that are pooled, the ReLU units and the mixture."""
 
     kind: Kind
     size: int
@@ -51,6 +52,11 @@ class Network:
     @property
     def planes(self) -> int:
         return int(self.trunk[0].kernel.shape[2])
+
+    @property
+    def has_score_head(self) -> bool:
+        """Its output is then a `Forecast`'s, and serves at any komi."""
+        return len(self.head) == 4
 
     def architecture(self) -> dict[str, int]:
         """`layers` counts the convolutions."""
@@ -74,7 +80,7 @@ class Network:
             trunk, head = get_layers(file, "trunk"), get_layers(file, "head")
             ranges = file["ranges"][()] if "ranges" in file else None
             network = cls(file.attrs["kind"], int(file.attrs["size"]), trunk, head, ranges)
-            heads = {"policy": 1, "value": 3}[network.kind]
-            if not trunk or len(head) != heads or network.planes > PLANES:
+            heads = {"policy": (1,), "value": (3, 4)}[network.kind]
+            if not trunk or len(head) not in heads or network.planes > PLANES:
                 raise ValueError("not the layers of a network")
         return network

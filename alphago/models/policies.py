@@ -8,7 +8,7 @@ from alphago.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.go.symmetry import index_images
 from alphago.jit import Array
 from alphago.models.network import Network
-from alphago.models.runtime import Evaluator, evaluator
+from alphago.models.runtime import Evaluator, ValueFunction, evaluator
 
 #: From boards to logits [board, index], which are -inf for the moves that it never plays.
 Policy = Callable[[Array], Array]
@@ -50,6 +50,6 @@ def uniform_over_legal_moves(boards: Array) -> Array:
     return np.where(legal_moves(input_planes(boards)), 0, -np.inf)
 
 
-def values(network: Evaluator, boards: Array, symmetries: int = 1) -> Array:
+def values(value: ValueFunction, boards: Array, komi: float | Array, symmetries: int = 1) -> Array:
     """v_θ for the player to move."""
-    return np.mean([network(input_planes(boards, s)) for s in range(symmetries)], axis=0)
+    return np.mean([value(input_planes(boards, s), komi) for s in range(symmetries)], axis=0)

@@ -5,14 +5,18 @@ from collections.abc import Callable
 import numpy as np
 from onnx import TensorProto
 
-from alphago.features.planes import PLANES, ZEROS
+from alphago.features.planes import COLOUR, PLANES, ZEROS
 from alphago.jit import Array
 from alphago.models.accelerator import keras_evaluator
+from alphago.models.forecast import Forecast
 from alphago.models.graph import Graph, Quantised
 from alphago.models.network import Layer, Network
 
-#: From uint8 planes [board, row, column, plane] to logits [board, index], or to values [board].
+#: From uint8 planes [board, row, column, plane] to a network's outputs: logits [board, index],
+#: values [board], or what a `Forecast` reads.
 Evaluator = Callable[[Array], Array]
+#: From planes and the komi, one for all or one for each, to v_θ for the player to move.
+ValueFunction = Callable[[Array, float | Array], Array]
 
 
 def _inputs(graph: Graph, network: Network) -> tuple[str, list[Layer]]:
@@ -49,6 +53,26 @@ def _int8_trunk(graph: Graph, network: Network, ranges: Array) -> str:
     return graph.to_float(flow)
 
 
+def _papers_head(graph: Graph, network: Network, flow: str) -> str:
+    one_by_one, *dense = network.head
+    flow = graph.add("MatMul", flow, one_by_one.kernel.reshape(-1, 1))
+    flow = graph.add("Add", graph.add("Reshape", flow, [-1, network.size**2]), one_by_one.bias)
+    if network.kind == "policy":
+        return flow
+    flow = graph.add("Relu", graph.add("Gemm", flow, *dense[0]))
+    return graph.add("Reshape", graph.add("Tanh", graph.add("Gemm", flow, *dense[1])), [-1])
+
+
+def _score_head(graph: Graph, network: Network, flow: str) -> str:
+    owning, pooled, hidden, mixture = network.head
+    owners = graph.add("Tanh", graph.add("Gemm", flow, owning.kernel[0, 0], owning.bias))
+    flow = graph.add("Relu", graph.add("Gemm", flow, pooled.kernel[0, 0], pooled.bias))
+    flow = graph.add("Reshape", flow, [-1, network.size**2, len(pooled.bias)])
+    flow = graph.add("ReduceMean", flow, axes=[1], keepdims=0)
+    flow = graph.add("Gemm", graph.add("Relu", graph.add("Gemm", flow, *hidden)), *mixture)
+    return graph.add("Concat", flow, graph.add("Reshape", owners, [-1, network.size**2]), axis=1)
+
+
 def evaluator(network: Network, int8: bool = False, gpu: bool = False) -> Evaluator:
     """A function that runs `network`, on the calling thread unless `gpu`. Threads may share it."""
     if gpu:
@@ -58,15 +82,23 @@ def evaluator(network: Network, int8: bool = False, gpu: bool = False) -> Evalua
         flow = _int8_trunk(graph, network, network.ranges)
     else:
         flow = graph.add("Transpose", _float_trunk(graph, network)[-1], perm=[0, 2, 3, 1])
-    one_by_one, *dense = network.head
-    flow = graph.add("Reshape", flow, [-1, one_by_one.kernel.size])
-    flow = graph.add("MatMul", flow, one_by_one.kernel.reshape(-1, 1))
-    flow = graph.add("Add", graph.add("Reshape", flow, [-1, network.size**2]), one_by_one.bias)
-    if network.kind == "value":
-        flow = graph.add("Relu", graph.add("Gemm", flow, *dense[0]))
-        flow = graph.add("Reshape", graph.add("Tanh", graph.add("Gemm", flow, *dense[1])), [-1])
+    flow = graph.add("Reshape", flow, [-1, len(network.trunk[-1].bias)])  # A row for each point.
+    flow = (_score_head if network.has_score_head else _papers_head)(graph, network, flow)
     session = graph.session(network.size, PLANES, [flow])
     return lambda planes: session.run([flow], {"planes": planes})[0]
+
+
+def value_function(network: Network, int8: bool = False, gpu: bool = False) -> ValueFunction:
+    """The paper's head knows only the komi that it learned, and ignores the one that is given."""
+    run = evaluator(network, int8, gpu)
+    if not network.has_score_head:
+        return lambda planes, komi: run(planes)
+
+    def value(planes: Array, komi: float | Array) -> Array:
+        owed = np.where(planes[:, 0, 0, COLOUR], komi, -komi).astype(np.float32)
+        return Forecast(run(planes)).values(owed[:, None])[:, 0]
+
+    return value
 
 
 def calibrated(network: Network, planes: Array) -> Network:

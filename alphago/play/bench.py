@@ -24,7 +24,6 @@ from alphago.models.dual_runtime import histories_of
 from alphago.models.model import Model
 from alphago.models.policies import network_policy
 from alphago.models.rollout import new_rollout, roll_out_many
-from alphago.models.runtime import Evaluator
 from alphago.play.engine import search_settings
 from alphago.play.gtp_client import GtpProgram
 from alphago.play.players import Forfeit
@@ -145,12 +144,11 @@ class _Bench:
         """The shares count only what the same evaluations and rollout moves take on their own."""
         counts = {name: 0 for name in ("policy", "value") if getattr(self._knowledge, name)}
 
-        def counting(name: str) -> Evaluator:
-            def run(planes: Array) -> Array:
+        def counting(name: str) -> Callable[..., Array]:
+            def run(planes: Array, *komi: float) -> Array:
                 counts[name] += len(planes)
-                return network(planes)
+                return getattr(self._knowledge, name)(planes, *komi)
 
-            network: Evaluator = getattr(self._knowledge, name)
             return run
 
         networks: dict[str, Any] = {name: counting(name) for name in counts}
@@ -159,9 +157,10 @@ class _Bench:
         if self._knowledge.helpers:
             return {"simulations_per_second": search.simulations / wall}
         planes = input_planes(self._boards[: self._settings.batch])
+        given = {"policy": (planes,), "value": (planes, self._model.komi)}
         bare = {
             name: len(planes)
-            * _rate(partial(getattr(self._knowledge, name), planes), self._seconds / 3)
+            * _rate(partial(getattr(self._knowledge, name), *given[name]), self._seconds / 3)
             for name in counts
         }
         in_networks = sum(counts[name] / bare[name] for name in bare)

@@ -44,7 +44,7 @@ class Engine:
 
     def look_at(self, game: Game, only: Collection[int] | None = None) -> None:
         """At a komi that the value network does not know, the rollouts judge alone."""
-        foreign = abs(game.komi - self._komi) > 1
+        foreign = abs(game.komi - self._komi) > 1 and not self.search.knowledge.any_komi
         self.search.set_position(game, only, mixing=1.0 if foreign else None)
 
     def move(

@@ -1,4 +1,4 @@
-"""From SGF files to a game store, with every record accounted for."""
+"""From SGF files, or other stores, to a game store, with every record accounted for."""
 
 import contextlib
 import csv
@@ -83,13 +83,9 @@ def ingest(
 
 def read_games(paths: Sequence[Path], size: int) -> Games:
     """The usable games of SGF files and stores (`.h5`), in memory."""
-    stores = [path for path in paths if path.suffix == ".h5"]
-    parts = [Games.load(path) for path in stores]
-    for path, part in zip(stores, parts, strict=True):
-        if part.size != size:
-            raise InputError(f"{path}: holds {part.size}x{part.size} games, not {size}x{size}")
+    parts: list[Games] = []
     skips: list[Skipped] = []
-    for kept, skipped in _read(list_files(p for p in paths if p not in stores), size, None, set()):
+    for kept, skipped in _read(list_files(paths), size, None, set()):
         parts.append(kept)
         skips += skipped
     if not any(parts):
@@ -129,12 +125,16 @@ def _read(
     files: list[Path], size: int, filters: Filters | None, seen: set[int]
 ) -> Iterator[tuple[Games, list[Skipped]]]:
     """Batch by batch, the games whose hashes are not yet in `seen`, and the rest."""
+    stores = [file for file in files if file.suffix == ".h5"]
+    files = [file for file in files if file not in stores]
     total = sum(file.stat().st_size for file in files)
     workers = min(core_count(), 1 + total // _BYTES_WORTH_A_PROCESS)
     work = functools.partial(_parse_batch, size=size, filters=filters or Filters())
     with progress("reading games", total) as advance:
         found = itertools.chain.from_iterable(find_records(file, advance) for file in files)
-        for games, origins, skipped in map_processes(work, _batches(found), workers):
+        stored = (_stored_batch(store, size, filters) for store in stores)
+        parsed = map_processes(work, _batches(found), workers)
+        for games, origins, skipped in itertools.chain(stored, parsed):
             new = np.ones(len(games), bool)
             for i, key in enumerate(games.table["hash"].tolist()):
                 if key in seen:
@@ -144,6 +144,17 @@ def _read(
                     )
                 seen.add(key)
             yield games.where(new), skipped
+
+
+def _stored_batch(
+    store: Path, size: int, filters: Filters | None
+) -> tuple[Games, list[tuple[str, int]], list[Skipped]]:
+    games = Games.load(store)
+    if games.size != size:
+        raise InputError(f"{store}: holds {games.size}x{games.size} games, not {size}x{size}")
+    if filters and filters != Filters():
+        raise InputError(f"{store}: a store has no names, ranks or dates, so it takes no filters")
+    return games, [(str(store), number + 1) for number in range(len(games))], []
 
 
 def _batches(found: Iterator[Found]) -> Iterator[list[Found]]:

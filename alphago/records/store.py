@@ -11,6 +11,7 @@ import numpy as np
 from alphago.files import read_hdf5, write_hdf5
 from alphago.go.board import BOARD, give_turn, replay
 from alphago.go.coords import BLACK, INDEX_OF, MAX_SIZE, MIN_SIZE, PASS, WHITE
+from alphago.go.game import KOMI
 from alphago.go.symmetry import canonical_hash
 from alphago.jit import Array, kernel
 
@@ -72,6 +73,13 @@ class Games:
         moves = self.moves[np.repeat(chosen, self.table["length"])]
         return type(self)(self.size, moves, self.table[chosen])
 
+    def taken(self, numbers: Array) -> Self:
+        """The games with these numbers, in that order."""
+        table = self.table[numbers]
+        spans = zip(self.starts[numbers], table["length"], strict=True)
+        moves = [self.moves[start : start + length] for start, length in spans]
+        return type(self)(self.size, np.concatenate([self.moves[:0], *moves]), table)
+
     def in_split(self, split: Split) -> Array:
         return np.isin(self.table["hash"] % 100, SPLITS[split])
 
@@ -130,7 +138,16 @@ class Positions:
         return len(self.offsets)
 
     def __getitem__(self, chosen: Array | slice) -> "Positions":
-        return Positions(self.games, self.starts, self.offsets[chosen])
+        return self.at(self.offsets[chosen])
+
+    def at(self, offsets: Array) -> "Positions":
+        """Other positions of the same games."""
+        return Positions(self.games, self.starts, offsets)
+
+    def at_the_end(self) -> "Positions":
+        """For each, the position before its game's last move."""
+        numbers = self.game_numbers
+        return self.at(self.starts[numbers] + self.games.table["length"][numbers] - 1)
 
     def sample(self, count: int, rng: np.random.Generator) -> "Positions":
         """Up to `count` different positions, in random order."""
@@ -157,6 +174,11 @@ class Positions:
         """z for the player to move: +1, -1, 0 for a draw, NaN if the record does not say."""
         winner = self.games.table["winner"][self.game_numbers]
         return np.where(winner == UNKNOWN, np.nan, winner * self.to_move).astype(np.float32)
+
+    @property
+    def komis(self) -> Array:
+        """The usual komi stands in where a record has none."""
+        return np.nan_to_num(self.games.table["komi"][self.game_numbers], nan=KOMI)
 
     def boards(self) -> Array:
         boards, numbers = np.zeros(len(self), BOARD), self.game_numbers

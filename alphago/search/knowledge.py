@@ -37,7 +37,8 @@ def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
         prepare(model.rollout, settings.keep_seki, settings.kill_nakade),
         TreePolicy(model.tree.vocabulary.lookup, model.tree.weights),
         model.evaluator(settings.priors, **how) if "p" in settings.variant else None,
-        model.evaluator("value", **how) if settings.rollout_weight < 1 else None,
+        model.value(**how) if settings.rollout_weight < 1 else None,
+        any_komi=model.knows_any_komi,
     )
     if not settings.cluster:
         return knowledge

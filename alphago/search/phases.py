@@ -133,7 +133,6 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> 
 def _enqueue(tree: Tree, queue: Array, walker: Walker, node: int) -> bool:
     slot = claim_slot(queue)
     if slot < 0:
-        atomic_add(tree.state, "refused", 1)
         return False
     request = queue[slot]
     request.ticket = atomic_add(tree.state, "tickets", 1)
@@ -155,6 +154,7 @@ def request_priors(tree: Tree, queues: Queues, walker: Walker, number: int) -> N
     mine = compare_and_swap(node, "prior_state", UNASKED, QUEUED)
     if mine and not _enqueue(tree, queues.policy, walker, number):
         node.prior_state = UNASKED
+        atomic_add(tree.state, "refused", 1)
 
 
 @inline

@@ -5,6 +5,7 @@ A leaf travels as its path from the root. Its virtual loss stays until its rollo
 
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -16,7 +17,6 @@ from alphago.go.board import BOARD, Board, play
 from alphago.jit import Array, copy_record, kernel
 from alphago.models.reply_cache import remember_reply
 from alphago.models.rollout import Rollout, RolloutPolicy, new_rollout
-from alphago.models.runtime import Evaluator
 from alphago.search.phases import (
     back_up_rollout,
     deliver_priors,
@@ -82,16 +82,16 @@ def answer(knowledge: Knowledge, question: Question) -> Answer:
         _follow(root, paths.steps.copy(), knowledge.rollout.replies, boards)
         return boards
 
-    def evaluated(network: Evaluator | None, paths: Paths) -> Array:
+    def evaluated(network: Callable[..., Array] | None, paths: Paths, *given: float) -> Array:
         if not (network and len(paths.steps)):
             return np.zeros(0)
-        return network(input_planes(leaves(paths), paths.symmetries))
+        return network(input_planes(leaves(paths), paths.symmetries), *given)
 
     boards = leaves(question.rollout)
     outcomes = np.zeros(len(boards), np.int64)
     _roll_out_each(new_rollout(question.seed), knowledge.rollout, boards, question.komi, outcomes)
     logits = evaluated(knowledge.policy, question.policy)
-    return Answer(logits, evaluated(knowledge.value, question.value), outcomes)
+    return Answer(logits, evaluated(knowledge.value, question.value, question.komi), outcomes)
 
 
 @kernel

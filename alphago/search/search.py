@@ -73,8 +73,10 @@ class Search:
         """
         self.stop()
         tree = self.tree
-        mixing = self.settings.rollout_weight if mixing is None else mixing
-        rules = (game.setup, game.komi, mixing)
+        if mixing is None:
+            mixing = self.settings.rollout_weight_at(len(game.setup) + len(game.moves), game.size)
+        # The statistics serve any λ, unless it leaves out the rollouts or the values.
+        rules = (game.setup, game.komi, mixing == 0, mixing == 1)
         root = self._find(game) if rules == self._rules and self.settings.tree_reuse else LEAF
         if rules != self._rules or game.moves[: len(self._moves)] != self._moves:
             self.knowledge.rollout.replies[:] = 0

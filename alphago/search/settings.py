@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from alphago.go.coords import MAX_AREA
 from alphago.settings import Settings, core_count
 
 #: r: rollouts; v: value network; p: priors from p_σ. "p" alone plays without search.
@@ -31,6 +32,8 @@ class SearchSettings(Settings):
     # Not in the paper.
     first_play: Literal["zero", "parent"] = "zero"
     first_play_reduction: Annotated[float, Field(ge=0, le=2)] = 0.1
+    late_lambda: Annotated[float, Field(ge=0, le=1)] = 0  # λ rises to this, if it is higher.
+    late_move: Annotated[int, Field(ge=2)] = 200  # On 19x19; it scales with the board's area.
     keep_seki: bool = False
     kill_nakade: bool = False
     int8: bool = False
@@ -60,6 +63,13 @@ class SearchSettings(Settings):
     def rollout_weight(self) -> float:
         """λ as the variant leaves it."""
         return 1.0 if "v" not in self.variant else 0.0 if "r" not in self.variant else self.mixing
+
+    def rollout_weight_at(self, move: int, size: int) -> float:
+        """λ in a game that has so many moves. It rises over the second half of `late_move`."""
+        if not {"r", "v"} <= {*self.variant} or self.late_lambda <= self.mixing:
+            return self.rollout_weight
+        risen = min(max(2 * move * MAX_AREA / (size**2 * self.late_move) - 1, 0), 1)
+        return (1 - risen) * self.mixing + risen * self.late_lambda
 
     @property
     def thread_count(self) -> int:

@@ -65,7 +65,7 @@ STATE = np.dtype(
         ("used", "i8"),  # Nodes.
         ("simulations", "i8"),
         ("tickets", "i8"),
-        ("refused", "i8"),  # Requests that met a full queue.
+        ("refused", "i8"),  # Requests for priors that met a full queue.
     ],
     align=True,
 )

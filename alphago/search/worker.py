@@ -13,7 +13,7 @@ from alphago.go.symmetry import index_images
 from alphago.jit import Array, new_record
 from alphago.models.dual_runtime import Dual
 from alphago.models.rollout import RolloutPolicy, new_rollout
-from alphago.models.runtime import Evaluator
+from alphago.models.runtime import Evaluator, ValueFunction
 from alphago.search.phases import (
     BLOCKED,
     FINISHED,
@@ -41,9 +41,10 @@ class Knowledge:
     rollout: RolloutPolicy
     tree: TreePolicy
     policy: Evaluator | None
-    value: Evaluator | None
+    value: ValueFunction | None
     helpers: Sequence[Helper] = ()  # With any, the search is distributed.
     dual: Dual | None = None  # With this instead of the networks, the search is AlphaGo Zero's.
+    any_komi: bool = False  # Otherwise values hold only near the komi that they were learned at.
 
 
 class Worker:
@@ -81,7 +82,7 @@ class Worker:
         logits = self._evaluate(queues.policy, knowledge.policy)
         if logits is not None:
             deliver_priors(tree, queues.policy, self._slots, self._images, logits)
-        values = self._evaluate(queues.value, knowledge.value)
+        values = self._evaluate(queues.value, knowledge.value, float(tree.state["komi"]))
         if values is not None:
             deliver_values(tree, queues.value, self._slots, values)
         self.serving_seconds += time.perf_counter() - started
@@ -90,14 +91,16 @@ class Worker:
     def withdraw(self) -> None:
         withdraw_requests(self._tree, self.queues)
 
-    def _evaluate(self, queue: Array, network: Evaluator | None) -> Array | None:
+    def _evaluate(
+        self, queue: Array, network: Callable[..., Array] | None, *given: float
+    ) -> Array | None:
         count = network and take(
             queue, self._slots, self._images, self._workspace, self._flat_planes
         )
-        return network(self._planes[:count]) if network and count else None
+        return network(self._planes[:count], *given) if network and count else None
 
     def _adapt_threshold(self) -> None:
-        """Expand less if requests have been refused since the last batch, and more if not."""
+        """Expand less if the policy queue has been full since the last batch, and more if not."""
         state = self._tree.state
         step = _THRESHOLD_STEP if state["refused"] else 1 / _THRESHOLD_STEP
         state["n_thr"] = min(max(state["n_thr"] * step, _THRESHOLD_RANGE[0]), _THRESHOLD_RANGE[1])

@@ -39,6 +39,7 @@ class Stage:
     work: Callable[[Job], dict[str, Any]]  # Writes into the job's folder, and returns its results.
     needs: list["Stage"] = field(default_factory=list)
     seed: int = 0
+    steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
 
     @cached_property
     def folder(self) -> Path:

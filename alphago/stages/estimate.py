@@ -18,18 +18,20 @@ import numpy as np
 from alphago.errors import InputError
 from alphago.go.game import Game
 from alphago.jit import Array
-from alphago.models.architecture import model_from, policy_network
-from alphago.models.backend import keras
+from alphago.models.architecture import model_from
+from alphago.models.model import Model, NetworkPart
+from alphago.models.network import Network
 from alphago.models.policies import player_from
 from alphago.models.rollout import prepare
-from alphago.models.runtime import evaluator
+from alphago.models.runtime import evaluator, value_function
 from alphago.parallel import map_threads
 from alphago.play.selfplay import duel
 from alphago.progress import say
+from alphago.records.ingest import read_games
 from alphago.records.record import Unusable
 from alphago.records.sgf import parse
 from alphago.records.sources import find_records, list_files
-from alphago.records.store import Games
+from alphago.records.store import Games, Positions
 from alphago.search.phases import TreePolicy
 from alphago.search.search import Search
 from alphago.search.worker import Knowledge
@@ -38,8 +40,9 @@ from alphago.stages.pipeline import Pipeline, game_paths
 from alphago.training.learner import NetworkLearner, move_examples
 from alphago.training.linear import train_linear_policies
 from alphago.training.loop import Job
-from alphago.training.settings import Optimisation
-from alphago.training.value import new_model
+from alphago.training.supervised import policy_learner
+from alphago.training.value import value_batch, value_learner
+from alphago.training.value_examples import Examples
 
 _SAMPLE_GAMES, _SAMPLE_POSITIONS, _LINEAR_POSITIONS = 3000, 32, 40_000
 _TIMED_SECONDS = 1.5
@@ -78,6 +81,9 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def _sample(files: list[Path], size: int) -> tuple[Games, float, float]:
     """The first games; and for each byte of input, the seconds and the moves that it gives."""
+    if files[0].suffix == ".h5":
+        games = read_games(files[:1], size)
+        return games, 0.0, len(games.moves) / files[0].stat().st_size
     read: list[float] = []
     found = itertools.chain.from_iterable(find_records(file, read.append) for file in files)
     records, started = [], 0.0
@@ -89,7 +95,7 @@ def _sample(files: list[Path], size: int) -> tuple[Games, float, float]:
         if len(records) == _SAMPLE_GAMES:
             break
     games = Games.of(size, records)
-    if not games.in_split("validation").any() or not games.in_split("train").any():
+    if not games.in_split("train").any():
         raise InputError(f"{files[0]}: too few usable {size}x{size} games")
     consumed = max(sum(read), 1)
     return games, (time.perf_counter() - started) / consumed, len(games.moves) / consumed
@@ -102,20 +108,27 @@ def measure_rates(pipeline: Pipeline) -> Rates:
     positions, rng = games.positions(), np.random.default_rng(0)
     few = positions.sample(_SAMPLE_POSITIONS, rng)
 
-    def timed(
-        build: Callable[[], keras.Model], settings: Optimisation, batch: int
-    ) -> tuple[NetworkLearner, float]:
-        learner = NetworkLearner(build, settings.changed({"learning_rate": 1e-9}, ""), hardware)
-        planes, targets = move_examples(positions[rng.integers(len(positions), size=batch)], rng)
-        targets = np.resize(targets, (batch, learner.model.output_shape[-1]))
-        return learner, _seconds(lambda: learner.step(0, planes, targets))
+    def step_seconds(learner: NetworkLearner, batch: tuple[Array, ...]) -> float:
+        return _seconds(lambda: learner.step(0, *batch))
 
-    sl, rl, value = pipeline.sl, pipeline.rl, pipeline.value
-    build = partial(policy_network, size, sl.planes, sl.filters, sl.layers, sl.batch_norm)
-    learner, sl_step = timed(build, sl, sl.batch)
+    def drawn(count: int) -> Positions:
+        return positions[rng.integers(len(positions), size=count)]
+
+    def stored(name: str, part: NetworkPart) -> Network | None:
+        return None if name in ("random", "sl", "rl") else Model.for_size(size, name).network(part)
+
+    # The weights must not move: these targets mean nothing.
+    still = {"learning_rate": 1e-9}
+    sl, rl = pipeline.sl.changed(still, ""), pipeline.rl.changed(still, "")
+    value = pipeline.value.changed(still, "")
+    learner = policy_learner(size, stored(sl.start_from, "sl"), sl, hardware)
+    sl_step = step_seconds(learner, move_examples(drawn(sl.batch), rng))
     policy = learner.network(few)
-    start = None if value.start_from == "random" else policy
-    learner, value_step = timed(partial(new_model, size, start, value), value, value.batch)
+    start = policy if value.start_from in ("sl", "rl") else stored(value.start_from, "value")
+    learner = value_learner(size, start, value, hardware)
+    planes, targets = value_batch(Examples(drawn(value.batch)), value, rng)
+    value_step = step_seconds(learner, (planes, np.nan_to_num(targets)))
+    value_network = learner.network(few)
 
     with tempfile.TemporaryDirectory() as folder:
         job, times = Job("estimate", Path(folder), 0, threads), []
@@ -138,15 +151,16 @@ def measure_rates(pipeline: Pipeline) -> Rates:
         prepare(linear["rollout"], search.keep_seki, search.kill_nakade),
         TreePolicy(linear["tree"].vocabulary.lookup, linear["tree"].weights),
         evaluator(policy, search.int8),
-        evaluator(learner.network(few), search.int8) if search.rollout_weight < 1 else None,
+        value_function(value_network, search.int8) if search.rollout_weight < 1 else None,
     )
     searcher = Search(knowledge, search, size)
     searcher.set_position(Game(size, pipeline.komi))
+    rl_learner = NetworkLearner(partial(model_from, policy), rl, hardware)
     return Rates(
         input_byte / threads,
         sl_step,
         value_step,
-        timed(partial(model_from, policy), rl, piece)[1] / piece,
+        step_seconds(rl_learner, move_examples(drawn(piece), rng)) / piece,
         max(times[2] - times[1], 0) / _LINEAR_POSITIONS,
         {
             int8: in_parallel(player_from(policy, int8, hardware.gpu), few.boards()) / len(few)

@@ -26,6 +26,13 @@ from alphago.training.value_data import load_examples
 from alphago.training.zero_measures import dual_predictions
 
 _ENOUGH_SHARDS = 400
+_PREDICTIONS = (
+    "policy_accuracy",
+    "rollout_accuracy",
+    "tree_accuracy",
+    "value_mse",
+    "value_mse_constant",
+)
 
 
 def flattened(figures: Mapping[str, Estimate | None]) -> dict[str, Any]:
@@ -41,9 +48,7 @@ def predictions(
     model: Model, positions: Positions, symmetries: int, threads: int
 ) -> dict[str, Estimate | None]:
     """Accuracies and value error on some positions; None for what cannot be measured."""
-    figures: dict[str, Estimate | None] = dict.fromkeys(
-        ("policy_accuracy", "rollout_accuracy", "tree_accuracy", "value_mse", "value_mse_constant")
-    )
+    figures: dict[str, Estimate | None] = dict.fromkeys(_PREDICTIONS)
     if model.is_zero:
         figures |= dual_predictions(model.dual(), positions, symmetries, threads)
     if model.has("sl"):
@@ -53,7 +58,7 @@ def predictions(
         figures[f"{part}_accuracy"] = accuracy(getattr(model, part), positions, threads)
     decided = positions[np.isfinite(positions.outcomes)]
     if model.has("value") and len(decided):
-        figures["value_mse"] = value_error(model.evaluator("value"), decided, threads, symmetries)
+        figures["value_mse"] = value_error(model.value(), decided, threads, symmetries)
         figures["value_mse_constant"] = constant_error(decided)
     return figures
 
@@ -73,15 +78,15 @@ def evaluate_run(
         )
     )
     say("evaluate: predicting the test games")
-    figures = {
-        "policy_accuracy": accuracy(
-            network_policy(model.evaluator("sl", gpu=gpu), fill_eyes=True), expert, threads
-        ),
-        "rollout_accuracy": accuracy(model.rollout, rollout_expert, threads),
-        "tree_accuracy": accuracy(model.tree, rollout_expert, threads),
-    }
+    figures: dict[str, Estimate | None] = dict.fromkeys(_PREDICTIONS)  # A few games hold none out.
+    if len(expert):
+        policy = network_policy(model.evaluator("sl", gpu=gpu), fill_eyes=True)
+        figures["policy_accuracy"] = accuracy(policy, expert, threads)
+    if len(rollout_expert):
+        figures["rollout_accuracy"] = accuracy(model.rollout, rollout_expert, threads)
+        figures["tree_accuracy"] = accuracy(model.tree, rollout_expert, threads)
     if len(self_play):
-        figures["value_mse"] = value_error(model.evaluator("value", gpu=gpu), self_play, threads)
+        figures["value_mse"] = value_error(model.value(gpu=gpu), self_play, threads)
         figures["value_mse_constant"] = constant_error(self_play)
 
     say("evaluate: the RL policy against the SL policy")
@@ -108,6 +113,6 @@ def evaluate_run(
         {"simulations": settings.simulations, "threads": 1},
     )
     figures["search_win_rate"] = match["pairs"][0]["win_rate"]
-    metrics = flattened({"value_mse": None, "value_mse_constant": None, **figures})
+    metrics = flattened(figures)
     write_json(job.folder / "metrics.json", "metrics", metrics)
     return metrics

@@ -85,8 +85,16 @@ class Pipeline(Run):
     def _fits_together(self) -> Self:
         if not self.sgf:
             raise ValueError("no games to learn from: set sgf, or give --sgf")
-        self._check_placement({"sl": self.sl.batch, "value": self.value.batch})
+        self._check_placement(
+            {"sl": self.sl.batch, "value": self.value.batch, "rl": self.rl.batch or 0}
+        )
         return self
+
+    @property
+    def is_fine_tuning(self) -> bool:
+        """Does a network start from a model's? A few games are then enough, with none held out."""
+        starts = self.sl.start_from, self.rl.start_from, self.value.start_from
+        return bool({*starts} - {"random", "sl", "rl"})
 
 
 class ZeroPipeline(Run):

@@ -7,13 +7,15 @@ import shutil
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from alphago.errors import InputError
 from alphago.files import write_bytes
-from alphago.models.model import Model
+from alphago.models.linear import LinearPolicy
+from alphago.models.model import Model, NetworkPart
 from alphago.models.network import Network
 from alphago.models.policies import player_from
+from alphago.models.rollout import RolloutPolicy, prepare
 from alphago.records.filters import Filters
 from alphago.records.ingest import ingest
 from alphago.records.sources import list_files
@@ -46,6 +48,18 @@ def _keep(job: Job, network: Network, curve: Any, steps: int) -> Results:
     return {**network.architecture(), "steps": steps, "curve": curve}
 
 
+def _settling_policy(stage: Stage | None) -> RolloutPolicy | None:
+    return prepare(LinearPolicy.load(stage.folder / "rollout.h5")) if stage else None
+
+
+class _Stored(NamedTuple):
+    network: Network | None
+    label: str | None  # Stands for it in a stage's settings: its content matters, not its name.
+
+    def named_in(self, settings: dict[str, Any], key: str = "start_from") -> dict[str, Any]:
+        return {**settings, key: self.label} if self.network else settings
+
+
 class Plan:
     def __init__(self, name: str, pipeline: Pipeline, folder: Path) -> None:
         self.name, self.pipeline, self.folder = name, pipeline, folder
@@ -58,11 +72,10 @@ class Plan:
         rl, value = sl, None
         for number in range(1, pipeline.passes + 1):
             suffix = f"-{number}" if number > 1 else ""
-            rl = self._rl(f"rl{suffix}", sl, value)
-            data = self._value_data(f"value-data{suffix}", sl, rl)
-            value = self._value(
-                f"value{suffix}", data, {"sl": sl, "rl": rl}.get(pipeline.value.start_from)
-            )
+            rl = self._rl(f"rl{suffix}", sl, value, linear)
+            data = self._value_data(f"value-data{suffix}", sl, rl, games, linear)
+            start = {"sl": sl, "rl": rl}.get(pipeline.value.start_from)
+            value = self._value(f"value{suffix}", data, start, games)
         assert value
         #: The stage and file of each part of the model.
         self.parts = {
@@ -80,11 +93,13 @@ class Plan:
         settings: dict[str, Any],
         work: Callable[[Job], Results],
         *needs: Stage | None,
+        steps: int | None = None,
     ) -> Stage:
         if self.pipeline.reuse.model and name in self.pipeline.reuse.stages:
             return self._reused(name)
         seed = zlib.crc32(f"{self.pipeline.seed} {name}".encode()) if needs else 0
-        self.stages[name] = Stage(name, self.folder, settings, work, [n for n in needs if n], seed)
+        inputs = [stage for stage in needs if stage]
+        self.stages[name] = Stage(name, self.folder, settings, work, inputs, seed, steps)
         return self.stages[name]
 
     def _reused(self, name: str) -> Stage:
@@ -101,6 +116,13 @@ class Plan:
         self.stages[name] = Stage(name, self.folder, settings, work)
         return self.stages[name]
 
+    def _stored(self, name: str | None, part: NetworkPart, *keywords: str | None) -> _Stored:
+        """The network of the model that a setting names, unless the name is one of its keywords."""
+        if name in keywords:
+            return _Stored(None, name)
+        model = Model.for_size(self.pipeline.size, name)
+        return _Stored(model.network(part), file_digest(model.file(part))[:16])
+
     def _ingest(self, name: str, sgf: tuple[Path, ...], filters: Filters) -> Stage:
         paths, size = game_paths(sgf), self.pipeline.size
         files = list_files(paths)
@@ -109,7 +131,7 @@ class Plan:
             summary = ingest(paths, size, job.folder / "games.h5", filters)
             games = Games.load(job.folder / "games.h5")
             splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
-            if not all(splits.values()):
+            if not (splits["train"] if self.pipeline.is_fine_tuning else all(splits.values())):
                 shutil.rmtree(job.folder)
                 raise InputError(
                     f"{paths[0]}: {len(games)} usable games are too few to hold some out"
@@ -130,13 +152,15 @@ class Plan:
 
     def _sl(self, games: Stage) -> Stage:
         settings = self.pipeline.sl
+        start = self._stored(settings.start_from, "sl", "random")
 
         def work(job: Job) -> Results:
             from alphago.training.supervised import train_sl_policy
 
-            return _keep(job, *train_sl_policy(job, _games(games), settings), settings.steps)
+            trained = train_sl_policy(job, _games(games), settings, start.network)
+            return _keep(job, *trained, settings.steps)
 
-        return self._add("sl", chosen(settings), work, games)
+        return self._add("sl", start.named_in(chosen(settings)), work, games, steps=settings.steps)
 
     def _rollout(self, games: Stage) -> Stage:
         settings = self.pipeline.rollout
@@ -151,43 +175,55 @@ class Plan:
 
         return self._add("rollout", chosen(settings, "sgf"), work, games)
 
-    def _rl(self, name: str, sl: Stage, baseline: Stage | None) -> Stage:
+    def _rl(self, name: str, sl: Stage, last_value: Stage | None, linear: Stage) -> Stage:
         settings, komi = self.pipeline.rl, self.pipeline.komi
+        start = self._stored(settings.start_from, "rl", "sl")
+        stored_value = self._stored(settings.baseline, "value", None)
+        settler = linear if settings.stop_when_settled else None
 
         def work(job: Job) -> Results:
             from alphago.training.reinforce import train_rl_policy
 
-            value = _network(baseline) if baseline else None
-            return _keep(
-                job, *train_rl_policy(job, _network(sl), komi, value, settings), settings.steps
-            )
+            baseline = _network(last_value) if last_value else stored_value.network
+            terms = baseline, settings, start.network, _settling_policy(settler)
+            return _keep(job, *train_rl_policy(job, _network(sl), komi, *terms), settings.steps)
 
-        return self._add(name, {"komi": komi, **chosen(settings)}, work, sl, baseline)
+        named = stored_value.named_in(start.named_in(chosen(settings)), "baseline")
+        needs = sl, last_value, settler
+        return self._add(name, {"komi": komi, **named}, work, *needs, steps=settings.steps)
 
-    def _value_data(self, name: str, sl: Stage, rl: Stage) -> Stage:
+    def _value_data(self, name: str, sl: Stage, rl: Stage, games: Stage, linear: Stage) -> Stage:
         settings, size, komi = self.pipeline.value_data, self.pipeline.size, self.pipeline.komi
         finisher = rl if settings.policy == "rl" else sl
+        experts = games if settings.openings == "expert" else None
+        settler = linear if settings.stop_when_settled else None
 
         def work(job: Job) -> Results:
             share, how = job.executor().shared, (settings.int8, job.hardware.gpu)
-            first, last = (share(player_from, _network(s), *how) for s in (sl, finisher))
-            generate_value_data(job, size, komi, first, last, settings)
+            players = {stage: share(player_from, _network(stage), *how) for stage in {sl, finisher}}
+            openings = _games(experts).split("train") if experts else None
+            terms = settings, openings, _settling_policy(settler)
+            generate_value_data(job, size, komi, players[sl], players[finisher], *terms)
             return {"games": settings.games}
 
-        return self._add(name, {"komi": komi, **chosen(settings)}, work, sl, finisher)
+        needs = sl, finisher, experts, settler
+        return self._add(name, {"komi": komi, **chosen(settings)}, work, *needs)
 
-    def _value(self, name: str, data: Stage, start: Stage | None) -> Stage:
+    def _value(self, name: str, data: Stage, policy: Stage | None, games: Stage) -> Stage:
         settings = self.pipeline.value
+        stored = self._stored(settings.start_from, "value", "random", "sl", "rl")
+        experts = games if settings.expert_share else None
 
         def work(job: Job) -> Results:
             from alphago.training.value import train_value_network
 
-            policy = _network(start) if start else None
-            return _keep(
-                job, *train_value_network(job, _shards(data), policy, settings), settings.steps
-            )
+            start = _network(policy) if policy else stored.network
+            expert_games = _games(experts) if experts else None
+            trained = train_value_network(job, _shards(data), start, settings, expert_games)
+            return _keep(job, *trained, settings.steps)
 
-        return self._add(name, chosen(settings), work, data, start)
+        named = stored.named_in(chosen(settings))
+        return self._add(name, named, work, data, policy, experts, steps=settings.steps)
 
     def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
         pipeline = self.pipeline

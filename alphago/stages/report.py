@@ -71,8 +71,9 @@ def _plot(stage: str, curve: Curve) -> dict[str, str]:
 
 
 def _example(model: Model, games: Games) -> dict[str, Any]:
-    """A test game, a third of the way through."""
-    positions = games.split("test").positions()
+    """A test game if there is one, a third of the way through."""
+    held_out = games.split("test")
+    positions = (held_out or games).positions()
     first = positions[positions.game_numbers == 0]
     position = first[len(first) // 3 : len(first) // 3 + 1]
     setup, moves = (
@@ -85,6 +86,7 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
     overlay = Overlay(heat=heat, played=abs(moves[-1]))
     return {
         "svg": board_svg(game, overlay) + legend_svg(overlay),
+        "split": "test" if held_out else "training",
         "move": len(game.moves) + 1,
         "colour": COLOUR_NAME[game.to_move],
     }
@@ -108,7 +110,9 @@ def write_report(
         figures=_FIGURES,
         estimates=results["evaluate"]["intervals"],
         plots=[
-            _plot(stage, result["curve"]) for stage, result in results.items() if "curve" in result
+            _plot(stage, result["curve"])
+            for stage, result in results.items()
+            if len(result.get("curve", [{}])[0]) > 1
         ],
         example=_example(Model(model), games),
     )

@@ -7,10 +7,12 @@ from typing import Any
 from alphago.errors import InputError
 from alphago.executor import Hardware, executor_for
 from alphago.files import locked, write_bytes
+from alphago.models.accelerator import expect_gpu
 from alphago.models.model import PARTS
 from alphago.progress import say
 from alphago.settings import suggestion
 from alphago.stages.cache import Stage
+from alphago.stages.continuing import take_over_shorter_run
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import ZeroPipeline, find_pipeline, is_zero, load_pipeline, load_run
 from alphago.stages.plan import Plan
@@ -57,7 +59,7 @@ def _carry_out(plan: Plan | ZeroPlan, wanted: list[Stage]) -> dict[str, Any]:
     if held and ("dual" in held) != isinstance(plan, ZeroPlan):
         raise InputError(f"{plan.folder}: holds the other kind of model; give another --out")
     with locked(plan.folder):
-        due = run_stages(plan, wanted)
+        due = run_stages(plan, wanted, go_on=True)
         if not due:
             say(f"{plan.folder} is up to date")
         write_model(plan.folder / "model", plan.manifest(), plan.finished_parts())
@@ -72,18 +74,23 @@ def _carry_out(plan: Plan | ZeroPlan, wanted: list[Stage]) -> dict[str, Any]:
 def _check_hardware(hardware: Hardware) -> None:
     """Better now than after hours of earlier stages."""
     executor_for(hardware.cluster, 1, hardware.gpu)
+    if hardware.gpu and not hardware.cluster:
+        expect_gpu()
     if hardware.devices > 1:
         from alphago.training.devices import device_names
 
         device_names(hardware.devices)
 
 
-def run_stages(plan: Plan | ZeroPlan, wanted: list[Stage]) -> list[Stage]:
-    """Returns those that were not done before."""
+def run_stages(plan: Plan | ZeroPlan, wanted: list[Stage], go_on: bool = False) -> list[Stage]:
+    """Returns those that were not done before. With `go_on` they continue shorter runs, which the
+    arms of a study must not do."""
     due = [stage for stage in wanted if not stage.is_done()]
     for stage in due:
         if stage.needs:  # Reading the games may yet find them to be bad input.
             say(f"{stage.name}: starting")
+        if go_on:
+            take_over_shorter_run(stage)
         stage.run(plan.pipeline)
         say(f"{stage.name}: done in {stage.receipt()['seconds']:,.0f} s")
     return due

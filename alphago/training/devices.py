@@ -1,9 +1,9 @@
 """Data-parallel training and mixed precision, by each backend's own means."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -36,6 +36,26 @@ def _mirrored_strategy(count: int) -> Any:
     return tf.distribute.MirroredStrategy(device_names(count))
 
 
+class Steps(Protocol):
+    def take(self, rate: float, *batch: Array) -> float:
+        """Start a step on (inputs, targets, weights). Returns its loss, or an earlier step's."""
+
+    def finish(self) -> float:
+        """Bring the variables up to date. Returns the sum of the losses not yet returned."""
+
+
+class _KerasSteps:
+    def __init__(self, devices: "Devices", model: keras.Model) -> None:
+        self._devices, self._model = devices, model
+
+    def take(self, rate: float, *batch: Array) -> float:
+        self._model.optimizer.learning_rate = rate
+        return self._devices.train_on_batch(self._model, *batch)
+
+    def finish(self) -> float:
+        return 0.0
+
+
 class Devices:
     def __init__(self, hardware: Hardware) -> None:
         self.count = hardware.devices
@@ -46,9 +66,16 @@ class Devices:
         elif self.count > 1:
             self._distribution = keras.distribution.DataParallel(devices=device_names(self.count))
 
-    @property
-    def mirrored(self) -> bool:
-        return self._strategy is not None
+    def steps(
+        self, model: keras.Model, optimiser: Any, loss: Callable[[Any, Any], Any], pieces: int
+    ) -> Steps:
+        if self.count == 1 and keras.backend.backend() == "jax":
+            from alphago.training.jax_steps import JaxSteps
+
+            return JaxSteps(model, optimiser, loss)
+        # A TensorFlow graph cannot hold both mirrored variables and accumulated gradients.
+        model.compile(optimiser, loss, run_eagerly=self._strategy is not None and pieces > 1)
+        return _KerasSteps(self, model)
 
     @contextmanager
     def scope(self) -> Iterator[None]:

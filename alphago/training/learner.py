@@ -12,7 +12,8 @@ from alphago.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.go.symmetry import SYMMETRIES, index_images
 from alphago.jit import Array
 from alphago.models.architecture import export, log_loss, squared_error
-from alphago.models.backend import keras, ops
+from alphago.models.backend import keras, layers, ops
+from alphago.models.bits import packed, packed_length, unpacked
 from alphago.models.network import Network
 from alphago.models.runtime import calibrated
 from alphago.records.store import Positions
@@ -27,6 +28,15 @@ _OPTIMISERS = {
     "muon": Muon,
 }
 _CALIBRATION_POSITIONS = 256
+_PART = 256
+
+
+def reading_bits(network: keras.Model) -> keras.Model:
+    """The model that takes packed planes."""
+    shape = network.input_shape[1:]
+    bits = keras.Input((packed_length(shape),), dtype="uint8")
+    planes = layers.Lambda(lambda given: unpacked(given, shape, ops), shape)(bits)
+    return keras.Model(bits, network(planes))
 
 
 class NetworkLearner:
@@ -37,30 +47,46 @@ class NetworkLearner:
         hardware: Hardware | None = None,
         pieces: int = 1,
         loss: Callable[[Any, Any], Any] | None = None,
+        reader: Callable[[keras.Model], keras.Model] = reading_bits,
     ) -> None:
-        """The weights change once in `pieces` calls of `step`, by their mean gradient."""
+        """The weights change once in `pieces` calls of `step`, by their mean gradient. `reader`
+        wraps the network in a model that takes the batches, and gives what `loss` needs."""
         self.devices, self._settings = Devices(hardware or Hardware()), settings
         with self.devices.scope():
-            self.model = model = build()
+            self._network = network = build()
+            self._reader = reader(network)
             optimiser = _OPTIMISERS[settings.optimizer](
                 learning_rate=settings.learning_rate,
                 weight_decay=settings.weight_decay or None,
                 gradient_accumulation_steps=pieces if pieces > 1 else None,
             )
             optimiser.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
-            optimiser.build(model.trainable_variables)
-            loss = loss or (log_loss if model.name == "policy" else squared_error)
-            # A TensorFlow graph cannot hold both mirrored variables and accumulated gradients.
-            model.compile(optimiser, loss, run_eagerly=self.devices.mirrored and pieces > 1)
-        self._variables = [*model.weights, *optimiser.variables]
+            optimiser.build(network.trainable_variables)
+            loss = loss or (log_loss if network.name == "policy" else squared_error)
+            self._steps = self.devices.steps(self._reader, optimiser, loss, pieces)
+        self._variables = [*network.weights, *optimiser.variables]
+        self._step = 0
+        self.planes = int(network.input_shape[-1])
+
+    @property
+    def model(self) -> keras.Model:
+        """The network, once the device has finished its steps."""
+        self._check(self._steps.finish())
+        return self._network
 
     def step(self, step: int, planes: Array, targets: Array, weights: Array | None = None) -> None:
-        """Descend the mean over the batch of each example's loss times its weight."""
-        self.model.optimizer.learning_rate = self._settings.rate_at(step)
-        inputs = planes[..., : self.model.input_shape[-1]]  # As bytes: the device widens them.
-        weights = np.ones(len(inputs), np.float32) if weights is None else weights
-        if not np.isfinite(self.devices.train_on_batch(self.model, inputs, targets, weights)):
-            raise InputError(f"training diverged at step {step + 1}: lower its learning_rate")
+        """Descend the mean over the batch of each example's loss times its weight.
+
+        The planes may be packed already, which spares this thread the work.
+        """
+        bits = packed(planes, self.planes) if planes.ndim == 4 else planes
+        weights = np.ones(len(bits), np.float32) if weights is None else weights
+        self._step = step
+        self._check(self._steps.take(self._settings.rate_at(step), bits, targets, weights))
+
+    def _check(self, loss: float) -> None:
+        if not np.isfinite(loss):
+            raise InputError(f"training diverged at step {self._step + 1}: lower its learning_rate")
 
     def network(self, typical: Positions | None = None) -> Network:
         """The weights as they are now. With `typical` positions, ready for int8 too."""
@@ -68,11 +94,20 @@ class NetworkLearner:
         return network if typical is None else ready_for_int8(network, typical)
 
     def state(self) -> list[Array]:
+        self._check(self._steps.finish())
         return [np.asarray(ops.convert_to_numpy(variable)) for variable in self._variables]
 
     def restore(self, state: Sequence[Array]) -> None:
+        self._steps.finish()
         for variable, array in zip(self._variables, state, strict=True):
             variable.assign(array)
+
+
+def in_parts(make: Callable[[Any], tuple[Array, ...]], *examples: Any) -> tuple[Array, ...]:
+    """The arrays that `make` gives for all the examples. It gets a few at a time, so that their
+    planes stay in the CPU's cache until they are packed."""
+    parts = [make(some[i : i + _PART]) for some in examples for i in range(0, len(some), _PART)]
+    return tuple(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
 def ready_for_int8(network: Network, typical: Positions) -> Network:

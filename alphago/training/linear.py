@@ -157,7 +157,7 @@ def train_linear_policies(
         )
 
     def measure(_: Curve) -> dict[str, float]:
-        policies = learner.policies.items()
+        policies = learner.policies.items() if len(validation) else ()
         return {
             name: accuracy(policy, validation, job.threads)["value"] for name, policy in policies
         }

@@ -7,7 +7,8 @@ import numpy as np
 from alphago.executor import Executor
 from alphago.jit import Array
 from alphago.models.policies import Policy, values
-from alphago.models.runtime import Evaluator
+from alphago.models.rollout import RolloutPolicy
+from alphago.models.runtime import ValueFunction
 from alphago.parallel import map_threads
 from alphago.play.selfplay import duel
 from alphago.play.statistics import Estimate, agresti_coull, mean_by_game
@@ -17,23 +18,24 @@ _CHUNK = 64
 _UNIT_GAMES = 32
 
 
-def _over(positions: Positions, function: Callable[[Array], Array], threads: int) -> Array:
-    results = map_threads(lambda part: function(part.boards()), positions.chunks(_CHUNK), threads)
-    return np.concatenate(list(results))
+def _over(positions: Positions, function: Callable[[Positions], Array], threads: int) -> Array:
+    return np.concatenate(list(map_threads(function, positions.chunks(_CHUNK), threads)))
 
 
 def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
     """How often the policy's first choice is the move that was played."""
-    chosen = _over(positions, lambda boards: policy(boards).argmax(axis=1), threads)
+    chosen = _over(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
     estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
     return {**estimate, "high": min(estimate["high"], 1)}
 
 
 def value_error(
-    network: Evaluator, positions: Positions, threads: int, symmetries: int = 1
+    value: ValueFunction, positions: Positions, threads: int, symmetries: int = 1
 ) -> Estimate:
     """The mean of (z - v)², on positions whose outcome is known."""
-    predicted = _over(positions, lambda boards: values(network, boards, symmetries), threads)
+    predicted = _over(
+        positions, lambda part: values(value, part.boards(), part.komis, symmetries), threads
+    )
     return mean_by_game((positions.outcomes - predicted) ** 2, positions.game_numbers)
 
 
@@ -43,9 +45,11 @@ def constant_error(positions: Positions) -> Estimate:
     return mean_by_game((outcomes - outcomes.mean()) ** 2, positions.game_numbers)
 
 
-def units_of(games: int, rng: np.random.Generator) -> list[tuple[int, np.random.Generator]]:
+def units_of(
+    games: int, rng: np.random.Generator, at_once: int = _UNIT_GAMES
+) -> list[tuple[int, np.random.Generator]]:
     """Each unit's number of games, and its own randomness: where it runs changes nothing."""
-    counts = [min(_UNIT_GAMES, games - start) for start in range(0, games, _UNIT_GAMES)]
+    counts = [min(at_once, games - start) for start in range(0, games, at_once)]
     return list(zip(counts, rng.spawn(len(counts)), strict=True))
 
 
@@ -57,9 +61,13 @@ def duel_in_parallel(
     count: int,
     rng: np.random.Generator,
     executor: Executor,
+    at_once: int = _UNIT_GAMES,
+    settle_by: RolloutPolicy | None = None,
 ) -> tuple[Games, Array]:
-    units = units_of(count, rng)
-    parts = list(executor.map(lambda unit: duel(size, komi, first, second, *unit), units))
+    units = units_of(count, rng, at_once)
+    parts = list(
+        executor.map(lambda unit: duel(size, komi, first, second, *unit, settle_by), units)
+    )
     return Games.joined([games for games, _ in parts]), np.concatenate([side for _, side in parts])
 
 

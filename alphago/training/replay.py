@@ -18,7 +18,7 @@ from alphago.models.dual_architecture import UNKNOWN_OWNER
 from alphago.models.dual_runtime import histories_at
 from alphago.play.zero_selfplay import NEVER, Episodes
 from alphago.records.store import Games, Positions
-from alphago.training.value import final_owners
+from alphago.training.value_examples import final_owners
 from alphago.training.zero_settings import DualTraining
 
 _ARRAYS = Episodes._fields[1:]

@@ -1,34 +1,52 @@
 """The SL policy network p_σ: Δσ ∝ ∂ log p_σ(a | s) / ∂σ on expert moves (equation 1)."""
 
+from alphago.executor import Hardware
 from alphago.jit import Array
-from alphago.models.architecture import policy_network
+from alphago.models.architecture import model_from, policy_network
+from alphago.models.bits import packed
 from alphago.models.network import Network
 from alphago.models.policies import network_policy
 from alphago.models.runtime import evaluator
-from alphago.records.store import Games
-from alphago.training.learner import NetworkLearner, move_examples, seed_weights
+from alphago.records.store import Games, Positions
+from alphago.training.learner import NetworkLearner, in_parts, move_examples, seed_weights
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import accuracy
 from alphago.training.settings import SupervisedSettings
 
 
-def train_sl_policy(job: Job, games: Games, settings: SupervisedSettings) -> tuple[Network, Curve]:
+def policy_learner(
+    size: int, start: Network | None, settings: SupervisedSettings, hardware: Hardware
+) -> NetworkLearner:
+    shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
+    return NetworkLearner(
+        lambda: model_from(start) if start else policy_network(size, *shape), settings, hardware
+    )
+
+
+def train_sl_policy(
+    job: Job, games: Games, settings: SupervisedSettings, start: Network | None = None
+) -> tuple[Network, Curve]:
+    """Trains on from `start`, if there is one."""
     examples = games.split("train").positions()
-    samples = {
-        "train": examples.sample(settings.curve_positions, job.rng()),
-        "validation": games.split("validation")
-        .positions()
-        .sample(settings.curve_positions, job.rng()),
+    measured = {"train": examples, "validation": games.split("validation").positions()}
+    samples = {  # A few games may have none held out.
+        name: positions.sample(settings.curve_positions, job.rng())
+        for name, positions in measured.items()
+        if len(positions)
     }
     seed_weights(job.seed)
-    shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
-    learner = NetworkLearner(lambda: policy_network(games.size, *shape), settings, job.hardware)
+    learner = policy_learner(games.size, start, settings, job.hardware)
 
-    def prepare(step: int) -> tuple[Array, Array]:
+    def prepare(step: int) -> tuple[Array, ...]:
         rng = job.rng(step)
-        return move_examples(examples[rng.integers(len(examples), size=settings.batch)], rng)
 
-    def take_step(step: int, batch: tuple[Array, Array]) -> None:
+        def encoded(positions: Positions) -> tuple[Array, Array]:
+            planes, targets = move_examples(positions, rng)
+            return packed(planes, learner.planes), targets
+
+        return in_parts(encoded, examples[rng.integers(len(examples), size=settings.batch)])
+
+    def take_step(step: int, batch: tuple[Array, ...]) -> None:
         learner.step(step, *batch)
 
     def measure(_: Curve) -> dict[str, float]:

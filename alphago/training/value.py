@@ -7,21 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from alphago.features.planes import input_planes
-from alphago.go.coords import POINT_OF
-from alphago.go.scoring import area
-from alphago.go.symmetry import SYMMETRIES, index_images
+from alphago.errors import InputError
+from alphago.executor import Hardware
+from alphago.features.planes import PLANES, input_planes
+from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array
-from alphago.models.architecture import value_from_policy, value_network, with_ownership
+from alphago.models.architecture import value_network, value_starting_from, with_ownership
 from alphago.models.backend import keras
+from alphago.models.bits import packed
 from alphago.models.network import Network
-from alphago.models.runtime import evaluator
-from alphago.records.store import Games, Positions
-from alphago.training.learner import NetworkLearner, ready_for_int8, seed_weights
+from alphago.models.runtime import value_function
+from alphago.records.store import Games
+from alphago.training.learner import NetworkLearner, in_parts, ready_for_int8, seed_weights
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import value_error
+from alphago.training.score_targets import reading_views, score_examples, score_loss
 from alphago.training.settings import ValueSettings
 from alphago.training.value_data import load_examples
+from alphago.training.value_examples import Examples, even_games
 
 
 def _ownership_scale(size: int, settings: ValueSettings) -> float:
@@ -29,75 +32,106 @@ def _ownership_scale(size: int, settings: ValueSettings) -> float:
     return float(settings.ownership**0.5 / size)
 
 
-def new_model(size: int, policy: Network | None, settings: ValueSettings) -> keras.Model:
-    shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
-    model = value_from_policy(policy, settings.units) if policy else value_network(size, *shape)
-    return with_ownership(model, _ownership_scale(size, settings)) if settings.ownership else model
+def value_learner(
+    size: int, start: Network | None, settings: ValueSettings, hardware: Hardware
+) -> NetworkLearner:
+    """`start` is a policy or value network whose layers it begins with."""
+    score_head = settings.head == "score"
+
+    def build() -> keras.Model:
+        if start:
+            model = value_starting_from(start, settings.units, score_head)
+        else:
+            shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
+            model = value_network(size, *shape, score_head)
+        if settings.ownership and not score_head:
+            return with_ownership(model, _ownership_scale(size, settings))
+        return model
+
+    if not score_head:
+        return NetworkLearner(build, settings, hardware)
+    reader = functools.partial(reading_views, settings=settings)
+    return NetworkLearner(
+        build, settings, hardware, 1, score_loss(size, settings.ownership), reader
+    )
 
 
-def final_owners(positions: Positions, symmetries: Array) -> Array:
-    """[position, index]: 1 where the player to move owns the point in the end, -1 if the other."""
-    games, numbers = positions.games, positions.game_numbers
-    ends = positions.starts[numbers] + games.table["length"][numbers] - 1  # Before the last pass.
-    points = POINT_OF[games.size, : games.size**2]
-    grids = [area(board)[points] for board in Positions(games, positions.starts, ends).boards()]
-    owners = np.zeros((len(positions), len(points)), np.float32)
-    np.put_along_axis(owners, index_images(games.size)[symmetries], np.array(grids), axis=1)
-    return owners * positions.to_move[:, None]
+def value_batch(
+    examples: Examples, settings: ValueSettings, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Packed planes under random symmetries, and their targets."""
+    if settings.head == "score":
+        return score_examples(examples, settings, rng)
+    positions = examples.positions
+    symmetries, targets = rng.integers(SYMMETRIES, size=len(positions)), positions.outcomes[:, None]
+    if settings.ownership:
+        scale = _ownership_scale(positions.games.size, settings)
+        targets = np.hstack([targets, examples.final_owners(symmetries) * scale], dtype=np.float32)
+    return packed(input_planes(positions.boards(), symmetries), PLANES), targets
 
 
 def train_value_network(
-    job: Job, shards: Sequence[Path], policy: Network | None, settings: ValueSettings
+    job: Job,
+    shards: Sequence[Path],
+    start: Network | None,
+    settings: ValueSettings,
+    expert_games: Games | None = None,
 ) -> tuple[Network, Curve]:
-    """Starts from the layers of `policy`, if there is one."""
+    """The curve's errors are on self-play, and with `expert_games` also on theirs."""
     first = Games.load(shards[0])
     at_once = max(settings.games_in_memory // len(first), 1)
 
     @functools.lru_cache(2)
-    def window(number: int) -> Positions:
+    def window(number: int) -> Examples:
         """Data that does not fit in memory is visited a random handful of shards at a time."""
         chosen = sorted(job.rng(0, number).permutation(len(shards))[:at_once])
-        return load_examples([shards[shard] for shard in chosen], "train")
+        counted = bool(settings.ownership) or settings.head == "score"
+        return Examples.of_self_play([shards[shard] for shard in chosen], counted)
 
     steps_in_window = (
         max(len(window(0)) // settings.batch, 1) if at_once < len(shards) else settings.steps
     )
-    samples = {
-        "train": window(0).sample(settings.curve_positions, job.rng()),
-        "validation": load_examples(shards[:at_once], "validation").sample(
-            settings.curve_positions, job.rng()
-        ),
+    measured = {
+        "train": window(0).positions,
+        "validation": load_examples(shards[:at_once], "validation"),
     }
-    if not len(samples["validation"]):  # A trial on a few games.
-        del samples["validation"]
+    experts, expert_batch = None, round(settings.expert_share * settings.batch)
+    if expert_games and expert_batch:
+        even = even_games(expert_games)
+        experts = Examples(even.split("train").positions())
+        measured["expert validation"] = even.split("validation").positions()
+        if not len(experts):
+            raise InputError("value.expert_share: no game is even, decided and long enough")
+    samples = {  # A trial on a few games may have none held out.
+        name: positions.sample(settings.curve_positions, job.rng())
+        for name, positions in measured.items()
+        if len(positions)
+    }
     seed_weights(job.seed)
-    learner = NetworkLearner(
-        lambda: new_model(first.size, policy, settings), settings, job.hardware
-    )
+    learner = value_learner(first.size, start, settings, job.hardware)
     loading = threading.Lock()
     chosen_file = job.folder / "chosen.checkpoint.h5"
 
-    def prepare(step: int) -> tuple[Array, Array]:
+    def prepare(step: int) -> tuple[Array, ...]:
         with loading:
-            rng, examples = job.rng(step), window(step // steps_in_window)
-        batch = examples[rng.integers(len(examples), size=settings.batch)]
-        symmetries, targets = rng.integers(SYMMETRIES, size=len(batch)), batch.outcomes[:, None]
-        if settings.ownership:
-            owners = final_owners(batch, symmetries) * _ownership_scale(first.size, settings)
-            targets = np.hstack([targets, owners], dtype=np.float32)
-        return input_planes(batch.boards(), symmetries), targets
+            rng, own = job.rng(step), window(step // steps_in_window)
+        drawn = [own[rng.integers(len(own), size=settings.batch - expert_batch)]]
+        if experts:
+            drawn.append(experts[rng.integers(len(experts), size=expert_batch)])
+        return in_parts(lambda part: value_batch(part, settings, rng), *drawn)
 
-    def take_step(step: int, batch: tuple[Array, Array]) -> None:
+    def take_step(step: int, batch: tuple[Array, ...]) -> None:
         learner.step(step, *batch)
 
     def measure(curve: Curve) -> dict[str, float]:
         network = learner.network()
-        run = evaluator(network, gpu=job.hardware.gpu)
+        value = value_function(network, gpu=job.hardware.gpu)
         errors = {
-            name: value_error(run, part, job.threads)["value"] for name, part in samples.items()
+            name: value_error(value, part, job.threads)["value"] for name, part in samples.items()
         }
         choosing = settings.keep_best and "validation" in errors
-        if not choosing or all(errors["validation"] < at["validation"] for at in curve):
+        earlier_best = choosing and any(at["validation"] <= errors["validation"] for at in curve)
+        if not (earlier_best and chosen_file.exists()):
             network.save(chosen_file)
         return errors
 

@@ -177,5 +177,5 @@ class Analyst:
             return np.zeros(0)
         if self.model.is_zero:
             return -self.model.dual()(histories_of(*successors))[1].astype(float)
-        network = self.model.evaluator("value", self.settings.int8)
-        return -values(network, boards_of(*successors)).astype(float)
+        value = self.model.value(self.settings.int8)
+        return -values(value, boards_of(*successors), game.komi).astype(float)

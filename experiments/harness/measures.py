@@ -22,6 +22,4 @@ def policy_accuracy(lab: Lab, model: Model, split: Split = "test", symmetries: i
 
 def value_mse(lab: Lab, model: Model, positions: Positions) -> Estimate:
     decided = positions[abs(positions.outcomes) <= 1][: lab.pick(200, 20_000, 1_000_000)]
-    return value_error(
-        model.evaluator("value", gpu=lab.pipeline.hardware.gpu), decided, lab.threads
-    )
+    return value_error(model.value(gpu=lab.pipeline.hardware.gpu), decided, lab.threads)

@@ -1,0 +1,40 @@
+"""What a value network with the score head says: the result at every komi, and who owns what.
+
+The final lead in area is a mixture of logistic distributions. Each is centred near the sum of the
+points' expected owners, and is as wide as those are in doubt, so a finished game is counted
+exactly. Everything is from the side of the player to move, who wins if the lead exceeds `komi`:
+so White's komi is negative here.
+"""
+
+from typing import Any
+
+import numpy as np
+
+COMPONENTS = 3
+#: The network's output starts with each component's weight, offset and width. The owners follow.
+MIXTURE_OUTPUTS = 3 * COMPONENTS
+_LEAST_DOUBT = 0.1
+
+
+class Forecast:
+    """Of a batch of positions. `ops` is NumPy in play, and Keras's `ops` in training."""
+
+    def __init__(self, outputs: Any, ops: Any = np) -> None:
+        self._ops = ops
+        weights, offsets, widths = ops.split(outputs[:, :MIXTURE_OUTPUTS], 3, axis=1)
+        self.owners = outputs[:, MIXTURE_OUTPUTS:]  # [position, index], from -1 to 1.
+        #: [position, 1]: the lead's standard deviation if the points were independent.
+        self.doubt = ops.sqrt(ops.sum(1 - self.owners**2, axis=1, keepdims=True) + _LEAST_DOUBT)
+        self._weights = ops.exp(weights) / ops.sum(ops.exp(weights), axis=1, keepdims=True)
+        self._centres = ops.sum(self.owners, axis=1, keepdims=True) + self.doubt * offsets
+        self._widths = self.doubt * ops.exp(widths)
+
+    @property
+    def lead(self) -> Any:
+        """[position, 1]: the expected lead in area, before komi."""
+        return self._ops.sum(self._weights * self._centres, axis=1, keepdims=True)
+
+    def values(self, komis: Any) -> Any:
+        """The expected outcome at each of `komis`, which are [position, komi]."""
+        margins = (self._centres[:, None] - komis[:, :, None]) / self._widths[:, None]
+        return self._ops.sum(self._weights[:, None] * self._ops.tanh(margins), axis=2)
