@@ -178,7 +178,11 @@ def match(
     search: _Settings = None,
     **terms: Any,
 ) -> dict[str, Any]:
-    """A round robin. `terms` are the command's other options, such as `komi` and `main_time`."""
+    """A round robin. `terms` are the command's other options, such as `komi` and `main_time`.
+
+    With `sprt=(0, 50)`, two players play until either of those is accepted as the first one's
+    lead in Elo, and `games` is the most that they play.
+    """
     from alphago.play.match import MatchSettings, run_match
 
     settings = MatchSettings.parse({"size": size, "games": games, **terms}, "match")

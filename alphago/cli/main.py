@@ -184,6 +184,14 @@ def match(
         str | None, Option(help="The player whose Elo is fixed.  [default: the last]")
     ] = None,
     anchor_elo: float = 0,
+    sprt: Annotated[
+        str | None,
+        Option(
+            metavar="LOW,HIGH",
+            help="Stop once either is accepted as the first player's lead in Elo, such as 0,50. "
+            "--games is then the most.",
+        ),
+    ] = None,
     seed: int = 0,
     out: Annotated[
         Path | None, Option(help="Folder for the games; a match found there is resumed.")
@@ -196,7 +204,7 @@ def match(
         komi=komi, handicap=handicap, opening_moves=opening_moves, seed=seed, parallel=parallel
     )
     terms |= _given(main_time=main_time, byoyomi=byoyomi, periods=periods, timeout=timeout)
-    terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo)
+    terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo, sprt=sprt)
     result = api.match(
         players, size=size, games=games, model=model, out=out, search=search, **terms
     )

@@ -57,6 +57,23 @@ def show_match(result: Result) -> None:
     for forfeit in result["forfeits"]:
         print(f"forfeit in {forfeit['sgf']}: {forfeit['reason']}")
     print(f"\n{result['games']} games, {result['repeated']} of them repeats, in {result['folder']}")
+    if "sprt" in result:
+        _show_sprt(result["sprt"], result["pairs"][0]["player"])
+
+
+def _show_sprt(test: Result, player: str) -> None:
+    low, high = (f"{elo:+g}" for elo in test["elo"])
+    verdict = {
+        "H0": f"H0 accepted: {player} is at {low} Elo rather than {high}",
+        "H1": f"H1 accepted: {player} is at {high} Elo rather than {low}",
+        "undecided": f"undecided between {low} and {high} Elo; a larger --games goes on",
+    }[test["verdict"]]
+    print(f"SPRT: {verdict}")
+    print(
+        "log-likelihood ratio {:.2f}, bounds {:.2f} and {:.2f}".format(test["llr"], *test["bounds"])
+    )
+    if test["intervals_biased"]:
+        print("The score decided when to stop, so the win rate, Elo and intervals are biased.")
 
 
 def _duration(seconds: float) -> str:

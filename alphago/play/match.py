@@ -1,19 +1,20 @@
 """Round robins: the schedule, the stored games, and the tally."""
 
+import contextlib
 import copy
 import functools
 import hashlib
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from alphago.errors import InputError
-from alphago.executor import executor_for
+from alphago.executor import Executor, executor_for
 from alphago.files import locked, read_json, write_bytes, write_json
 from alphago.go.board import is_legal
 from alphago.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
@@ -22,6 +23,7 @@ from alphago.go.symmetry import canonical_hash
 from alphago.play.clock import Clock
 from alphago.play.entrants import NewPlayer, entrant
 from alphago.play.referee import play_game
+from alphago.play.sprt import MOST_ELO, SequentialTest
 from alphago.play.statistics import agresti_coull, elo_ratings
 from alphago.progress import progress, say
 from alphago.records.sgf import write_game
@@ -45,6 +47,20 @@ class MatchSettings(Settings):
     cluster: str | None = None  # A Ray cluster's address, to play the games on.
     anchor: str | None = None  # The player whose Elo is fixed; by default the last.
     anchor_elo: float = 0
+    sprt: tuple[float, float] | None = None  # Two hypotheses on the first player's lead in Elo.
+
+    @field_validator("sprt", mode="before")
+    @classmethod
+    def _two_hypotheses(cls, given: Any) -> tuple[float, float] | None:
+        if given is None:
+            return None
+        try:
+            low, high = map(float, given.split(",") if isinstance(given, str) else given)
+        except (TypeError, ValueError):
+            raise ValueError("must be two Elo differences, such as 0,50") from None
+        if not -MOST_ELO <= low < high <= MOST_ELO:
+            raise ValueError(f"the first must be below the second, and both within ±{MOST_ELO}")
+        return low, high
 
     @model_validator(mode="after")
     def _handicap_fits(self) -> Self:
@@ -53,7 +69,8 @@ class MatchSettings(Settings):
         return self
 
 
-_MAY_CHANGE = {"games", "timeout", "parallel", "cluster", "anchor", "anchor_elo"}  # On resuming.
+#: The settings that do not alter any game, and so may differ when a match is resumed.
+_MAY_CHANGE = {"games", "timeout", "parallel", "cluster", "anchor", "anchor_elo", "sprt"}
 
 
 class Fixture(NamedTuple):
@@ -77,6 +94,8 @@ def run_match(
     """Play the games that `out` does not hold yet, and tally all. By default it is in `home`."""
     if len(players) < 2:
         raise InputError("a match needs at least two players")
+    if settings.sprt and len(players) > 2:
+        raise InputError(f"sprt: compares two players, but {len(players)} are named")
     names = [f"{p} #{i + 1}" if players.count(p) > 1 else p for i, p in enumerate(players)]
     anchor = settings.anchor or names[-1]
     if anchor not in names:
@@ -98,17 +117,70 @@ def run_match(
         if (folder / "match.json").exists() and read_json(folder / "match.json", "match") != terms:
             raise InputError(f"{folder}: holds a match with other players or settings")
         write_json(folder / "match.json", "match", terms)
-        missing = [f for f in fixtures if not (folder / f"{f.name}.json").exists()]
-        with progress("match", len(fixtures), len(fixtures) - len(missing)) as advance:
-            played = executor.map(functools.partial(_play, names, seats, settings), missing)
-            for fixture, (record, summary) in zip(missing, played, strict=True):
-                if summary["forfeit"]:
-                    say(f"game {fixture.name} forfeited by {summary['forfeit']}")
-                write_bytes(folder / summary["sgf"], record)
-                write_json(folder / f"{fixture.name}.json", "match game", summary)
-                advance(1)
-    games = [read_json(folder / f"{fixture.name}.json", "match game") for fixture in fixtures]
-    return {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
+        play = functools.partial(_play, names, seats, settings)
+        with contextlib.closing(_summaries(fixtures, folder, executor, play)) as summaries:
+            test = SequentialTest(*settings.sprt) if settings.sprt else None
+            games = _until_decided(summaries, names[0], test) if test else list(summaries)
+    result = {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
+    return {**result, "sprt": test.report()} if test else result
+
+
+def _summaries(
+    fixtures: list[Fixture],
+    folder: Path,
+    executor: Executor,
+    play: Callable[[Fixture], tuple[bytes, dict[str, Any]]],
+) -> Generator[dict[str, Any], None, None]:
+    """Each fixture's summary in turn. A game that the folder lacks is played and stored first."""
+    stored = {f for f in fixtures if (folder / f"{f.name}.json").exists()}
+    played = executor.map(play, [f for f in fixtures if f not in stored])
+    try:
+        with progress("match", len(fixtures), len(stored)) as advance:
+            for fixture in fixtures:
+                if fixture not in stored:
+                    record, summary = next(played)
+                    if summary["forfeit"]:
+                        say(f"game {fixture.name} forfeited by {summary['forfeit']}")
+                    write_bytes(folder / summary["sgf"], record)
+                    write_json(folder / f"{fixture.name}.json", "match game", summary)
+                    advance(1)
+                yield read_json(folder / f"{fixture.name}.json", "match game")
+    finally:
+        if isinstance(played, Generator):
+            played.close()  # Games that are queued but not begun are dropped.
+
+
+def _until_decided(
+    summaries: Iterable[dict[str, Any]], player: str, test: SequentialTest
+) -> list[dict[str, Any]]:
+    """The games up to the test's verdict, which is sought once each opening has had both sides.
+
+    They are taken in the schedule's order, so the verdict does not depend on which games were
+    quickest, nor on where the match was interrupted.
+    """
+    games, seen = [], set()
+    scores: list[float] = []
+    for game in summaries:
+        games.append(game)
+        if game_key(game) not in seen:
+            seen.add(game_key(game))
+            scores.append(score_of(player, game))
+        if len(games) % 2 == 0:
+            test.add(scores)
+            scores = []
+            if test.accepted is not None:
+                break
+    return games
+
+
+def game_key(game: dict[str, Any]) -> tuple[str, str, str]:
+    """What a game's summary shares with those of its repeats. A forfeit repeats nothing."""
+    return game["black"], game["white"], game["sgf"] if game["forfeit"] else game["hash"]
+
+
+def score_of(player: str, game: dict[str, Any]) -> float:
+    """A player's score in one of its games: 1 for a win, 0.5 for a draw and 0 for a loss."""
+    return game["black_score"] if game["black"] == player else 1 - game["black_score"]
 
 
 def opening(settings: MatchSettings, rng: np.random.Generator) -> Game:
@@ -164,10 +236,7 @@ def tally(
     names: list[str], games: list[dict[str, Any]], anchor: str, anchor_elo: float
 ) -> dict[str, Any]:
     """A game that repeats an earlier one of the same players, even rotated, is no new evidence."""
-    distinct = {
-        (game["black"], game["white"], game["sgf"] if game["forfeit"] else game["hash"]): game
-        for game in games
-    }.values()
+    distinct = {game_key(game): game for game in games}.values()
     results = [(game["black"], game["white"], game["black_score"]) for game in distinct]
 
     def scores(player: str, opponents: Sequence[str]) -> list[float]:
