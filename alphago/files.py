@@ -28,6 +28,8 @@ VERSIONS = {
     "study": 1,
     "match": 1,
     "match game": 1,
+    "judged positions": 1,
+    "judged match": 1,
 }
 
 

@@ -1,0 +1,1 @@
+"""An outside engine judges our players. It only measures: nothing is trained on its verdicts."""
