@@ -1,6 +1,7 @@
 """Endings, resignation, pondering and the use of time."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,6 +42,21 @@ def after_a_pass(text, colour, komi=7.5):
     game, _ = diagram(text, -colour, komi)
     game.play(PASS)
     return game
+
+
+@pytest.mark.parametrize("any_komi", [False, True])
+def test_only_a_value_network_of_one_komi_is_left_out_at_another(model, any_komi):
+    komis = set()
+    settings = search_settings(model, {"simulations": 20, "lambda": 0.5}, "test")
+    knowledge = replace(
+        knowledge_of(model, settings),
+        value=lambda planes, komi: komis.add(komi) or np.zeros(len(planes), np.float32),
+        any_komi=any_komi,
+    )
+    engine = Engine(knowledge, settings, 9, 7.5)
+    for komi in (7, 0.5, -20):
+        engine.move(Game(9, komi))
+    assert komis == ({7, 0.5, -20} if any_komi else {7})
 
 
 def test_dead_stones_come_from_the_rollouts(model):

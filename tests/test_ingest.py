@@ -224,3 +224,13 @@ def test_every_real_game_is_accounted_for(tmp_path, real_games):
     )
     assert result["games"] + sum(result["skipped"].values()) == 2298 + 3000
     assert result["games"] > 0.98 * (2298 + 3000)
+
+
+def test_stores_are_merged_without_duplicates_and_take_no_filters(sample, tmp_path):
+    first, second, out = (tmp_path / f"{name}.h5" for name in ("first", "second", "out"))
+    sample.taken(np.arange(30)).save(first)
+    sample.taken(np.arange(20, 50)).save(second)
+    assert api.ingest([first, second], size=9, out=out)["skipped"] == {"duplicate": 10}
+    assert np.array_equal(Games.load(out).moves, sample.taken(np.arange(50)).moves)
+    with pytest.raises(api.InputError, match=r"first\.h5: .* takes no filters"):
+        api.ingest(first, size=9, out=out, filters={"until": 2015})

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ import pytest
 from alphago.errors import InputError
 from alphago.features.planes import input_planes
 from alphago.go.coords import BLACK, WHITE, from_vertex
-from alphago.models.accelerator import batched
+from alphago.models import backend
+from alphago.models.accelerator import batched, expect_gpu, keras_runner
+from alphago.models.backend import keras, layers
 from alphago.search import remote
 from alphago.search.search import Search
 from alphago.search.tree import root_edges
@@ -109,7 +112,7 @@ def test_threads_share_batches_and_each_gets_its_own_answer():
 
 @pytest.mark.parametrize("part", ["sl", "value"])
 def test_keras_plays_as_onnx_runtime_does(model, sample, part):
-    planes = input_planes(sample.positions()[:270].boards())  # A whole batch, and a padded one.
+    planes = input_planes(sample.positions()[:1030].boards())  # A whole batch, and a padded one.
     expected = model.evaluator(part)(planes)
     np.testing.assert_allclose(model.evaluator(part, gpu=True)(planes), expected, atol=1e-3)
     rough = model.evaluator(part, int8=True, gpu=True)(planes[:16])
@@ -122,3 +125,22 @@ def test_networks_of_one_shape_keep_their_own_weights_in_keras(model, sample):
     for part, run in in_keras.items():
         np.testing.assert_allclose(run(planes), model.evaluator(part)(planes), atol=1e-3)
     assert np.abs(in_keras["sl"](planes) - in_keras["rl"](planes)).max() > 0.1
+
+
+def test_networks_that_differ_only_in_their_wiring_do_not_share_a_graph():
+    def build(skipping):
+        flow = planes = keras.Input((3, 3, 1))
+        first = layers.Rescaling(2)(flow)
+        second = layers.Rescaling(2)(first)
+        return keras.Model(planes, second + (planes if skipping else first))
+
+    ones = np.ones((1, 3, 3, 1), np.uint8)
+    assert [keras_runner(partial(build, s))(ones).max() for s in (True, False)] == [5, 6]
+
+
+@pytest.mark.parametrize("found", [[], ["gpu:0"]])
+def test_asking_for_a_gpu_that_is_not_there_is_said_once(monkeypatch, capsys, found):
+    monkeypatch.setattr(backend, "accelerators", lambda: found)
+    expect_gpu.cache_clear()
+    expect_gpu(), expect_gpu()
+    assert capsys.readouterr().err.count("THIS RUNS ON THE CPU") == (not found)

@@ -242,6 +242,37 @@ def test_the_threshold_rises_when_the_networks_fall_behind(adaptive):
     assert (search.tree.state["n_thr"] > 2) == adaptive
 
 
+def test_the_threshold_ignores_a_full_value_queue():
+    def slow(planes):
+        time.sleep(0.003)
+        return even_value(planes)
+
+    search = searching(Game(5), value=slow, variant="rv", threads=2)
+    search.run(20_000)
+    assert root_edges(search.tree)["N_v"].sum() > 0
+    assert search.tree.state["n_thr"] <= 2
+
+
+def test_lambda_can_rise_as_the_board_fills():
+    settings = SearchSettings.parse({"lambda": 0.2, "late_lambda": 1, "late_move": 200}, "test")
+    weights = [settings.rollout_weight_at(move, 19) for move in (0, 100, 150, 200, 400)]
+    assert weights == pytest.approx([0.2, 0.2, 0.6, 1, 1])
+    assert settings.rollout_weight_at(45, 9) == 1 > settings.rollout_weight_at(44, 9)
+    assert settings.changed({"variant": "vp"}, "test").rollout_weight_at(400, 19) == 0
+    assert SearchSettings().rollout_weight_at(400, 19) == 0.5
+
+
+def test_the_tree_is_kept_while_lambda_rises():
+    game = game_of(5, "A1 B1 C1 D1 E1 A5 B5 C5")
+    search = searching(game, late_lambda=1)
+    search.run(500)
+    before, best = float(search.tree.state["mixing"]), search.moves()[0]
+    game.play(best.point)
+    search.set_position(game)
+    assert 0.5 < before < search.tree.state["mixing"] < 1
+    assert sum(move.visits for move in search.moves()) > best.visits / 2
+
+
 def test_a_seed_repeats_exactly():
     def result(seed):
         search = searching(Game(7), value=centre_value, seed=seed)

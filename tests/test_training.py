@@ -111,6 +111,15 @@ def test_a_value_network_can_start_from_a_policys_layers(model, planes):
     np.testing.assert_allclose(logits, evaluator(policy)(planes), atol=1e-3)
 
 
+@pytest.mark.parametrize("part", ["sl", "value"])
+def test_putting_batch_normalisation_back_changes_nothing(model, planes, part):
+    network = model.network(part)
+    expected, again = evaluator(network)(planes), architecture.unfolded(network, planes)
+    np.testing.assert_allclose(evaluator(export(again))(planes), expected, atol=2e-3)
+    in_training = again(planes[..., : network.planes].astype("f4"), training=True)
+    np.testing.assert_allclose(np.squeeze(in_training), expected, atol=2e-2)
+
+
 def test_the_explicit_ensemble_of_all_eight_is_symmetric(model):
     probabilities = softmax(network_policy(model.evaluator("sl"), 8)(boards_of(game_of(9, "E5"))))
     grid = probabilities.reshape(9, 9)

@@ -66,22 +66,16 @@ def keras_runner(build: Callable[[], Any], rough: bool = False) -> Callable[[Arr
 
 
 def _architecture(model: Any) -> str:
-    """Each layer's kind and shape, and the layers that feed it, so that skip connections count."""
+    """Each operation's kind and shape, and those that feed it, so that skip connections count."""
     from alphago.models.backend import keras
 
-    numbers = {id(layer.output): number for number, layer in enumerate(model.layers)}
-    return str(
-        [
-            (
-                type(layer).__name__,
-                layer.compute_dtype,
-                layer.output.shape,
-                [weight.shape for weight in layer.weights],
-                [numbers.get(id(given)) for given in keras.tree.flatten(layer.input)],
-            )
-            for layer in model.layers
-        ]
-    )
+    numbers = {id(step.output): number for number, step in enumerate(model.operations)}
+    wiring = [
+        (type(step).__name__, [numbers.get(id(given)) for given in keras.tree.flatten(step.input)])
+        for step in model.operations
+    ]
+    types = [layer.compute_dtype for layer in model.layers]
+    return str([model.input_shape, wiring, types, [weight.shape for weight in model.weights]])
 
 
 def _forward(model: Any) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from alphago.features.planes import PLANES
+from alphago.jit import Array
 from alphago.models.backend import keras, layers, ops
 from alphago.models.forecast import COMPONENTS, MIXTURE_OUTPUTS
 from alphago.models.network import Kind, Layer, Network
@@ -116,16 +117,26 @@ def _set_layers(model: keras.Model, part: str, weights: Sequence[Layer]) -> None
         model.get_layer(f"{part}_{number}").set_weights(layer)
 
 
-def model_from(network: Network) -> keras.Model:
+def _set_head(model: keras.Model, network: Network) -> None:
+    if network.kind == "value":
+        _set_layers(model, "head", network.head)
+    else:
+        model.get_layer("head_0").set_weights([network.head[0].kernel])
+        model.get_layer("point_bias").set_weights([network.head[0].bias])
+
+
+def _like(network: Network, batch_norm: bool = False) -> keras.Model:
     size, (planes, filters, depth) = network.size, network.architecture().values()
     if network.kind == "policy":
-        model = policy_network(size, planes, filters, depth)
-        model.set_weights([array for layer in network.trunk + network.head for array in layer])
-        return model
+        return policy_network(size, planes, filters, depth, batch_norm)
     units = len(network.head[-2].bias)
-    model = value_network(size, filters, depth - 1, units, score_head=network.has_score_head)
+    return value_network(size, filters, depth - 1, units, batch_norm, network.has_score_head)
+
+
+def model_from(network: Network) -> keras.Model:
+    model = _like(network)
     _set_layers(model, "trunk", network.trunk)
-    _set_layers(model, "head", network.head)
+    _set_head(model, network)
     return model
 
 
@@ -141,6 +152,27 @@ def value_starting_from(start: Network, units: int, score_head: bool = False) ->
         trunk = [Layer(widened, trunk[0].bias), *trunk[1:], Layer(identity, np.zeros(filters))]
     model = value_network(start.size, filters, len(trunk), units, score_head=score_head)
     _set_layers(model, "trunk", trunk)
+    return model
+
+
+def unfolded(network: Network, planes: Array) -> keras.Model:
+    """The same function with batch normalisation put back, at its statistics on these positions.
+
+    Folded kernels have sizes of their own, so each filter is brought to the size of a new one.
+    """
+    plain, model = model_from(network), _like(network, batch_norm=True)
+    names = [f"trunk_{number}" for number in range(len(network.trunk))]
+    sums = keras.Model(plain.input, [plain.get_layer(name).output for name in names])
+    outputs = keras.tree.flatten(sums(planes[..., : network.planes].astype(np.float32)))
+    for name, (kernel, bias), output in zip(names, network.trunk, outputs, strict=True):
+        given = np.asarray(ops.cast(output, "float32")).reshape(-1, len(bias))
+        scale = np.sqrt(2 / np.square(kernel).sum(axis=(0, 1, 2)).clip(1e-6))
+        mean, variance = (given.mean(axis=0) - bias) * scale, given.var(axis=0) * scale**2
+        norm = model.get_layer(f"norm_{name}")
+        gamma = np.sqrt(variance + norm.epsilon) / scale
+        model.get_layer(name).set_weights([kernel * scale])
+        norm.set_weights([gamma, given.mean(axis=0), mean, variance])
+    _set_head(model, network)
     return model
 
 

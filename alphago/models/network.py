@@ -66,6 +66,10 @@ class Network:
     def with_ranges(self, ranges: Array) -> Self:
         return replace(self, ranges=ranges)
 
+    def at_temperature(self, temperature: float) -> Self:
+        """The policy whose logits are this one's over `temperature`."""
+        return replace(self, head=(Layer(*(array / temperature for array in self.head[0])),))
+
     def save(self, path: Path) -> None:
         with write_hdf5(path, "network") as file:
             file.attrs.update(kind=self.kind, size=self.size)

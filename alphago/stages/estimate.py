@@ -121,11 +121,11 @@ def measure_rates(pipeline: Pipeline) -> Rates:
     still = {"learning_rate": 1e-9}
     sl, rl = pipeline.sl.changed(still, ""), pipeline.rl.changed(still, "")
     value = pipeline.value.changed(still, "")
-    learner = policy_learner(size, stored(sl.start_from, "sl"), sl, hardware)
+    learner = policy_learner(few, stored(sl.start_from, "sl"), sl, hardware)
     sl_step = step_seconds(learner, move_examples(drawn(sl.batch), rng))
     policy = learner.network(few)
     start = policy if value.start_from in ("sl", "rl") else stored(value.start_from, "value")
-    learner = value_learner(size, start, value, hardware)
+    learner = value_learner(few, start, value, hardware)
     planes, targets = value_batch(Examples(drawn(value.batch)), value, rng)
     value_step = step_seconds(learner, (planes, np.nan_to_num(targets)))
     value_network = learner.network(few)

@@ -110,9 +110,12 @@ def in_parts(make: Callable[[Any], tuple[Array, ...]], *examples: Any) -> tuple[
     return tuple(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
+def typical_planes(positions: Positions) -> Array:
+    return input_planes(positions.sample(_CALIBRATION_POSITIONS, np.random.default_rng(0)).boards())
+
+
 def ready_for_int8(network: Network, typical: Positions) -> Network:
-    sample = typical.sample(_CALIBRATION_POSITIONS, np.random.default_rng(0))
-    return calibrated(network, input_planes(sample.boards()))
+    return calibrated(network, typical_planes(typical))
 
 
 def seed_weights(seed: int) -> None:

@@ -112,11 +112,12 @@ def train_rl_policy(
 ) -> tuple[Network, Curve]:
     """Starts as p_σ, unless there is a `start`. The baseline b is v_θ(s), or zero."""
     loss = penalised_loss(settings.kl) if settings.kl else None
-    build = functools.partial(model_from, start or sl)
+    tempered = sl.at_temperature(settings.temperature)
+    build = functools.partial(model_from, start or tempered)
     learner = NetworkLearner(build, settings, job.hardware, settings.pieces, loss)
     executor, how = job.executor(), (settings.int8, job.hardware.gpu)
     critic = critic_from(baseline, *how) if baseline else None
-    anchor = evaluator(sl, *how) if settings.kl else None
+    anchor = evaluator(tempered, *how) if settings.kl else None
     sl_player = player_from(sl, *how)
     few = min(settings.games, 8)
     typical = duel(sl.size, komi, sl_player, sl_player, few, job.rng())[0].positions()

@@ -100,6 +100,7 @@ class ReinforceSettings(Optimisation):
     stop_when_settled: bool = False
     trace: Annotated[float, Field(ge=0, le=1)] = 1  # The λ of TD(λ), where there is a baseline.
     lead_weight: Annotated[float, Field(ge=0, le=100)] = 0  # Where the baseline has a score head.
+    temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of p_σ, as the start and in `kl`.
     kl: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of a penalty for leaving p_σ.
 
 

@@ -2,25 +2,37 @@
 
 from alphago.executor import Hardware
 from alphago.jit import Array
-from alphago.models.architecture import model_from, policy_network
+from alphago.models.architecture import model_from, policy_network, unfolded
+from alphago.models.backend import keras
 from alphago.models.bits import packed
 from alphago.models.network import Network
 from alphago.models.policies import network_policy
 from alphago.models.runtime import evaluator
 from alphago.records.store import Games, Positions
-from alphago.training.learner import NetworkLearner, in_parts, move_examples, seed_weights
+from alphago.training.learner import (
+    NetworkLearner,
+    in_parts,
+    move_examples,
+    seed_weights,
+    typical_planes,
+)
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import accuracy
 from alphago.training.settings import SupervisedSettings
 
 
 def policy_learner(
-    size: int, start: Network | None, settings: SupervisedSettings, hardware: Hardware
+    examples: Positions, start: Network | None, settings: SupervisedSettings, hardware: Hardware
 ) -> NetworkLearner:
-    shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
-    return NetworkLearner(
-        lambda: model_from(start) if start else policy_network(size, *shape), settings, hardware
-    )
+    def build() -> keras.Model:
+        if not start:
+            shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
+            return policy_network(examples.games.size, *shape)
+        return (
+            unfolded(start, typical_planes(examples)) if settings.batch_norm else model_from(start)
+        )
+
+    return NetworkLearner(build, settings, hardware)
 
 
 def train_sl_policy(
@@ -35,7 +47,7 @@ def train_sl_policy(
         if len(positions)
     }
     seed_weights(job.seed)
-    learner = policy_learner(games.size, start, settings, job.hardware)
+    learner = policy_learner(examples, start, settings, job.hardware)
 
     def prepare(step: int) -> tuple[Array, ...]:
         rng = job.rng(step)

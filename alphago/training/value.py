@@ -12,13 +12,25 @@ from alphago.executor import Hardware
 from alphago.features.planes import PLANES, input_planes
 from alphago.go.symmetry import SYMMETRIES
 from alphago.jit import Array
-from alphago.models.architecture import value_network, value_starting_from, with_ownership
+from alphago.models.architecture import (
+    export,
+    unfolded,
+    value_network,
+    value_starting_from,
+    with_ownership,
+)
 from alphago.models.backend import keras
 from alphago.models.bits import packed
 from alphago.models.network import Network
 from alphago.models.runtime import value_function
-from alphago.records.store import Games
-from alphago.training.learner import NetworkLearner, in_parts, ready_for_int8, seed_weights
+from alphago.records.store import Games, Positions
+from alphago.training.learner import (
+    NetworkLearner,
+    in_parts,
+    ready_for_int8,
+    seed_weights,
+    typical_planes,
+)
 from alphago.training.loop import Curve, Job, train
 from alphago.training.measures import value_error
 from alphago.training.score_targets import reading_views, score_examples, score_loss
@@ -33,14 +45,16 @@ def _ownership_scale(size: int, settings: ValueSettings) -> float:
 
 
 def value_learner(
-    size: int, start: Network | None, settings: ValueSettings, hardware: Hardware
+    examples: Positions, start: Network | None, settings: ValueSettings, hardware: Hardware
 ) -> NetworkLearner:
     """`start` is a policy or value network whose layers it begins with."""
-    score_head = settings.head == "score"
+    size, score_head = examples.games.size, settings.head == "score"
 
     def build() -> keras.Model:
         if start:
             model = value_starting_from(start, settings.units, score_head)
+            if settings.batch_norm and start.kind == "value":
+                model = unfolded(export(model), typical_planes(examples))
         else:
             shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
             model = value_network(size, *shape, score_head)
@@ -108,7 +122,7 @@ def train_value_network(
         if len(positions)
     }
     seed_weights(job.seed)
-    learner = value_learner(first.size, start, settings, job.hardware)
+    learner = value_learner(samples["train"], start, settings, job.hardware)
     loading = threading.Lock()
     chosen_file = job.folder / "chosen.checkpoint.h5"
 
