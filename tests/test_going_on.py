@@ -130,7 +130,7 @@ def test_a_start_that_cannot_work_is_refused_before_any_work(tmp_path, setting, 
 
 
 def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
-    """The shipped pipelines, at a tiny size."""
+    """The two legs for a GPU, at a tiny size."""
     small = {"batch": 16, "steps": 3, "curve_points": 1, "curve_positions": 20}
     settings = {
         "size": 9,
@@ -143,9 +143,9 @@ def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
     }
     first, second = tmp_path / "first", tmp_path / "second"
     leg = {**settings, "reuse.model": "9x9"}
-    api.run("shipped-19x19", sgf=store, out=first, stage="value", settings=leg)
+    api.run("gpu-19x19-small", sgf=store, out=first, stage="value", settings=leg)
     leg = settings | dict.fromkeys(("reuse.model", "rl.baseline", "value.start_from"), str(first))
-    api.run("shipped-19x19-leg-2", sgf=store, out=second, stage="value", settings=leg)
+    api.run("gpu-19x19-small-leg-2", sgf=store, out=second, stage="value", settings=leg)
     before, after = (Model(folder).network("value") for folder in (first, second))
     assert after.has_score_head
     assert 0 < np.abs(after.trunk[1].kernel - before.trunk[1].kernel).max() < 0.01

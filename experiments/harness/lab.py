@@ -104,8 +104,9 @@ class Lab:
 
     def on_19x19(self) -> Self:
         """The CPU scale's lab for the large board."""
-        one_cosine = {"cosine_share": 1, "restart_at": 1}
-        shorter = {"sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64, **one_cosine}}
+        shorter = {
+            "sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64, "schedule": "cosine"}
+        }
         pipeline = load_pipeline(find_pipeline("cpu-19x19"), shorter)
         pipeline = pipeline.changed({"hardware": self.pipeline.hardware.as_dict()}, "lab")
         return replace(self, pipeline=pipeline, model=Model("19x19"))
