@@ -1,0 +1,93 @@
+"""The value network's error by phase of the game, beside that of rollouts, on even test games."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Argument, Option
+
+from alphago.cli.running import new_app, run_app
+from alphago.errors import InputError
+from alphago.go.coords import GRID, MAX_AREA
+from alphago.jit import Array
+from alphago.models.model import Model
+from alphago.models.policies import values
+from alphago.models.rollout import new_rollout, prepare, roll_out_many
+from alphago.parallel import map_threads
+from alphago.play.statistics import mean_by_game
+from alphago.records.ingest import read_games
+from alphago.records.store import Games, Positions
+from alphago.settings import core_count
+from alphago.training.value_examples import even_games
+
+PHASE_STARTS = (30, 80, 130, 180)  # Move numbers on 19x19. They scale with the board's area.
+
+app = new_app()
+
+
+def drawn_positions(games: Games, per_game: int) -> Positions:
+    """So many from each game, evenly over its moves from the first phase on."""
+    first = round(PHASE_STARTS[0] * games.size**2 / MAX_AREA)
+    moves = np.random.default_rng(0).integers(first, games.table["length"].repeat(per_game))
+    return games.positions(games.starts.repeat(per_game) + moves)
+
+
+def by_rollouts(model: Model, positions: Positions, count: int) -> Array:
+    """The mean outcome of `count` rollouts by p_π, at each game's komi."""
+    policy = prepare(model.rollout)
+
+    def outcomes(part: Positions) -> Array:
+        rollout, leads = new_rollout(int(part.offsets[0])), np.zeros((len(part), count), np.int64)
+        for board, row in zip(part.boards(), leads, strict=True):
+            roll_out_many(rollout, policy, board, row, np.zeros(GRID, np.int64))
+        return np.sign(leads - part.komis[:, None]).mean(axis=1) * part.to_move
+
+    return np.concatenate(list(map_threads(outcomes, positions.chunks(64), core_count())))
+
+
+def by_network(model: Model, positions: Positions) -> Array:
+    value = model.value()
+    parts = map_threads(
+        lambda part: values(value, part.boards(), part.komis), positions.chunks(64), core_count()
+    )
+    return np.concatenate(list(parts))
+
+
+def errors_by_phase(positions: Positions, network: Array, rollouts: Array) -> dict[str, Any]:
+    """For all positions, and for each phase by the move that it starts at."""
+    outcomes, numbers = positions.outcomes, positions.game_numbers
+    errors = {
+        "network": (outcomes - network) ** 2,
+        "rollouts": (outcomes - rollouts) ** 2,
+        "mixed": (outcomes - (network + rollouts) / 2) ** 2,
+    }
+    errors["network_less_rollouts"] = errors["network"] - errors["rollouts"]
+    starts = [round(start * positions.games.size**2 / MAX_AREA) for start in PHASE_STARTS]
+    phase = np.searchsorted(starts, positions.offsets - positions.starts[numbers], "right") - 1
+    parts = {"all": phase >= 0} | {f"from move {s}": phase == n for n, s in enumerate(starts)}
+    return {
+        label: {name: mean_by_game(error[part], numbers[part]) for name, error in errors.items()}
+        for label, part in parts.items()
+        if part.any()
+    }
+
+
+@app.command(help=__doc__)
+def main(
+    paths: Annotated[list[Path], Argument(metavar="GAMES...", help="SGF files, or stores.")],
+    name: Annotated[str, Option("--model")] = "19x19",
+    rollouts: Annotated[int, Option(min=1, max=10_000)] = 32,
+    per_game: Annotated[int, Option(min=1, max=1000, help="Positions from each game.")] = 4,
+) -> None:
+    model = Model(name)
+    games = even_games(read_games(paths, model.size).split("test"))
+    if not games:
+        raise InputError(f"{paths[0]}: no test game is even, decided and long enough")
+    positions = drawn_positions(games, per_game)
+    guesses = by_network(model, positions), by_rollouts(model, positions, rollouts)
+    print(json.dumps({"games": len(games), **errors_by_phase(positions, *guesses)}, indent=1))
+
+
+if __name__ == "__main__":
+    run_app(app, "python -m experiments.value_phases")
