@@ -5,9 +5,7 @@ A negative index does not count from the end in a kernel.
 """
 
 import functools
-import hashlib
 import os
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,10 +21,10 @@ from numba.core.typed_passes import NopythonTypeInference
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from alphago.source_digest import source_digest
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_IMPORT = re.compile(rb"^from (alphago[\w.]*) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -101,17 +99,8 @@ class _Kernel(CPUDispatcher):
 @functools.cache
 def _cache_folder(module: str) -> Path:
     """Numba misses a change in a callee's file, so the folder is named after all it imports."""
-    sources: dict[str, bytes] = {}
-    waiting = [module]
-    while waiting:
-        name = waiting.pop()
-        path = Path(__file__).parent.joinpath(*name.split(".")[1:]).with_suffix(".py")
-        if name not in sources and name != "alphago" and path.is_file():
-            sources[name] = path.read_bytes()
-            waiting += [found.decode() for found in _IMPORT.findall(sources[name])]
-    digest = hashlib.sha256(b"".join(sources[name] for name in sorted(sources)))
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(home, "alphago", digest.hexdigest()[:16])
+    name = source_digest(module) + ("-checked" if numba.config.BOUNDSCHECK else "")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "alphago", name)
 
 
 class _CompileNotice(event.Listener):
