@@ -10,10 +10,10 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.files import write_bytes
-from alphago.progress import say
-from alphago.settings import parse_assignments, suggestion
+from alphago.core.errors import InputError
+from alphago.core.files import write_bytes
+from alphago.core.progress import say
+from alphago.core.settings import parse_assignments, suggestion
 from experiments.harness.ablation import run_ablation
 from experiments.harness.claims import markdown_table, page, question
 from experiments.harness.lab import CPU_SCALE, Lab, Scale

@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from alphago.files import locked
-from alphago.models.dual import DualNetwork
-from alphago.play.zero_selfplay import NEVER
-from alphago.stages.cache import Stage, chosen
+from alphago.core.files import locked
+from alphago.play.models.zero import dual_predictions
 from alphago.stages.runner import run_stages
-from alphago.stages.zero_plan import ZeroPlan
+from alphago.stages.stage import Stage, chosen
+from alphago.stages.zero import ZeroPlan
 from alphago.training.loop import Job, train
-from alphago.training.zero_games import self_play
-from alphago.training.zero_measures import dual_predictions
-from alphago.training.zero_settings import DualTraining
+from alphago.zero.network import DualNetwork
+from alphago.zero.selfplay import NEVER
+from alphago.zero.settings import DualTraining
+from alphago.zero.workers import self_play
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions
@@ -55,7 +55,7 @@ def _games(lab: Lab, plan: ZeroPlan) -> Stage:
     source, (files, games) = plan.stages["self-play"], lab.pick((1, 4), (16, 250), (500, 4000))
 
     def work(job: Job) -> dict[str, Any]:
-        from alphago.training.replay import save_episodes
+        from alphago.zero.replay import save_episodes
 
         network = DualNetwork.load(source.folder / "dual.h5")
         for number in range(files):
@@ -72,8 +72,8 @@ def _games(lab: Lab, plan: ZeroPlan) -> Stage:
 def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
     def work(job: Job) -> dict[str, Any]:
         from alphago.training.learner import seed_weights
-        from alphago.training.replay import Sample
-        from alphago.training.zero import DualLearner
+        from alphago.zero.replay import Sample
+        from alphago.zero.training import DualLearner
 
         files: list[Path] = sorted(games.folder.glob("games-*.h5"))
         seed_weights(job.seed)

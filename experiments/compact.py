@@ -9,10 +9,10 @@ import numpy as np
 from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.files import put_array, read_hdf5, write_bytes, write_hdf5
-from alphago.jit import Array
-from alphago.models.model import MANIFEST, Model
+from alphago.core.errors import InputError
+from alphago.core.files import put_array, read_hdf5, write_bytes, write_hdf5
+from alphago.core.jit import Array
+from alphago.play.models.model import MANIFEST, Model
 
 _NETWORKS = {"sl": "network", "rl": "network", "value": "network", "dual": "dual network"}
 _LARGE = 5000  # Weights. Smaller kernels cost little, and each of their weights matters more.

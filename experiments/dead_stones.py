@@ -10,20 +10,20 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
+from alphago.classic.rollouts.rollout import prepare
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.go.coords import BLACK, WHITE
-from alphago.go.game import Game
-from alphago.models.model import Model
-from alphago.models.rollout import prepare
-from alphago.parallel import map_threads
-from alphago.play.endings import Ending
-from alphago.play.entrants import entrant
-from alphago.play.statistics import agresti_coull, mean_by_game
-from alphago.records.record import Unusable
-from alphago.records.sgf import parse
-from alphago.records.sources import find_records
-from alphago.settings import core_count
+from alphago.compute.threads import map_threads
+from alphago.core.errors import InputError
+from alphago.core.settings import core_count
+from alphago.core.statistics import agresti_coull, mean_by_game
+from alphago.games.go.coords import BLACK, WHITE
+from alphago.games.go.game import Game
+from alphago.games.go.records.record import Unusable
+from alphago.games.go.records.sgf import parse
+from alphago.games.go.records.sources import find_records
+from alphago.play.engine.endings import Ending
+from alphago.play.matches.entrants import entrant
+from alphago.play.models.model import Model
 
 app = new_app()
 

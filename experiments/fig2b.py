@@ -10,15 +10,15 @@ from functools import partial
 
 import numpy as np
 
-from alphago.go.coords import GRID
-from alphago.jit import Array
-from alphago.models.linear import LinearPolicy
-from alphago.models.policies import Policy, network_policy, values
-from alphago.models.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
-from alphago.parallel import map_threads
-from alphago.play.selfplay import play_out
-from alphago.play.statistics import mean_by_game
-from alphago.records.store import Positions
+from alphago.classic.networks.policies import Policy, network_policy, values
+from alphago.classic.rollouts.linear import LinearPolicy
+from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
+from alphago.classic.training.selfplay import play_out
+from alphago.compute.threads import map_threads
+from alphago.core.jit import Array
+from alphago.core.statistics import mean_by_game
+from alphago.games.go.coords import GRID
+from alphago.games.go.records.store import Positions
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions

@@ -8,12 +8,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.files import write_bytes
-from alphago.go.coords import COLOUR_NAME
-from alphago.models.model import Model
-from alphago.progress import say
-from alphago.records.sgf import read_game
+from alphago.core.errors import InputError
+from alphago.core.files import write_bytes
+from alphago.core.progress import say
+from alphago.games.go.coords import COLOUR_NAME
+from alphago.games.go.records.sgf import read_game
+from alphago.play.models.model import Model
 from alphago.views.analyst import FIGURE_5, VIEWS, Analyst
 from alphago.views.board import board_svg, legend_svg
 

@@ -6,7 +6,7 @@ and both policies playing their first choices.
 
 from collections.abc import Iterator
 
-from alphago.play.statistics import agresti_coull
+from alphago.core.statistics import agresti_coull
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import SAMPLING

@@ -12,11 +12,11 @@ from typing import get_args
 
 import numpy as np
 
-from alphago.features.linear import Feature
-from alphago.go.coords import GRID
-from alphago.go.game import Game
-from alphago.models.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
-from alphago.training.measures import accuracy
+from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
+from alphago.classic.training.measures import accuracy
+from alphago.games.go.coords import GRID
+from alphago.games.go.features.linear import Feature
+from alphago.games.go.game import Game
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions

@@ -8,8 +8,8 @@ one random symmetry.
 from collections.abc import Iterator
 from functools import partial
 
-from alphago.jit import Array
-from alphago.models.policies import Policy, network_policy
+from alphago.classic.networks.policies import Policy, network_policy
+from alphago.core.jit import Array
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab, Trained
 from experiments.harness.measures import expert_positions, policy_accuracy

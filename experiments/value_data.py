@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from alphago.records.store import Positions
+from alphago.games.go.records.store import Positions
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import value_mse

@@ -7,19 +7,19 @@ from typing import Annotated, Any
 import numpy as np
 from typer import Argument, Option
 
+from alphago.classic.networks.policies import values
+from alphago.classic.rollouts.rollout import new_rollout, prepare, roll_out_many
+from alphago.classic.training.value_examples import even_games
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.go.coords import GRID, MAX_AREA
-from alphago.jit import Array
-from alphago.models.model import Model
-from alphago.models.policies import values
-from alphago.models.rollout import new_rollout, prepare, roll_out_many
-from alphago.parallel import map_threads
-from alphago.play.statistics import mean_by_game
-from alphago.records.ingest import read_games
-from alphago.records.store import Games, Positions
-from alphago.settings import core_count
-from alphago.training.value_examples import even_games
+from alphago.compute.threads import map_threads
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.core.settings import core_count
+from alphago.core.statistics import mean_by_game
+from alphago.games.go.coords import GRID, MAX_AREA
+from alphago.games.go.records.ingest import read_games
+from alphago.games.go.records.store import Games, Positions
+from alphago.play.models.model import Model
 
 PHASE_STARTS = (30, 80, 130, 180)  # Move numbers on 19x19. They scale with the board's area.
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from alphago.models.model import Model
-from alphago.play.entrants import find_program
-from alphago.play.gtp_client import GtpProgram
-from alphago.records.ingest import read_games
-from alphago.settings import bundled
+from alphago.core.settings import bundled
+from alphago.games.go.records.ingest import read_games
+from alphago.play.gtp.client import GtpProgram
+from alphago.play.matches.entrants import find_program
+from alphago.play.models.model import Model
 
 
 def _program(name):

@@ -7,9 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from alphago.go.board import is_legal
-from alphago.go.coords import BLACK, PASS, WHITE, board_points, from_vertex, point_at, to_vertex
-from alphago.go.game import Game
+from alphago.games.go.board import is_legal
+from alphago.games.go.coords import (
+    BLACK,
+    PASS,
+    WHITE,
+    board_points,
+    from_vertex,
+    point_at,
+    to_vertex,
+)
+from alphago.games.go.game import Game
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "alphago"]

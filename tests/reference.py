@@ -5,7 +5,7 @@ A position is a dict from (row, column) to +1 (Black) or -1 (White).
 
 import numpy as np
 
-from alphago.go.coords import PASS, row_and_column
+from alphago.games.go.coords import PASS, row_and_column
 
 
 class Position:

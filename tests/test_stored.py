@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from alphago import api
-from alphago.files import VERSIONS
-from alphago.training.replay import Sample
+from alphago.core.files import VERSIONS
+from alphago.zero.replay import Sample
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("version-*.tar.xz"))
 

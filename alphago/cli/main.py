@@ -36,7 +36,7 @@ SearchChanges = Annotated[
 
 
 def _given(assignments: list[str] | None = None, **options: Any) -> dict[str, Any]:
-    from alphago.settings import parse_assignments
+    from alphago.core.settings import parse_assignments
 
     chosen = {name: value for name, value in options.items() if value is not None}
     return {**parse_assignments(assignments or []), **chosen}

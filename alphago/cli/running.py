@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from alphago.errors import InputError
+from alphago.core.errors import InputError
 
 
 def new_app() -> typer.Typer:

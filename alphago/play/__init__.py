@@ -1,1 +1,1 @@
-"""Playing: players, self-play, matches, ratings and GTP."""
+"""Playing Go with a trained model: models, the engine, GTP and matches."""

@@ -5,11 +5,11 @@ import json
 import time
 from typing import Any
 
-from alphago.errors import InputError
-from alphago.files import read_json, write_json
-from alphago.progress import say
-from alphago.stages.pipeline import Pipeline
-from alphago.stages.plan import Plan
+from alphago.core.errors import InputError
+from alphago.core.files import read_json, write_json
+from alphago.core.progress import say
+from alphago.stages.classic import Plan
+from alphago.stages.settings import Pipeline
 
 _MARGIN = 0.85  # Of the time, for what the estimate overlooks.
 

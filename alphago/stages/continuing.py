@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alphago.files import read_hdf5, read_json, write_bytes, write_json
-from alphago.progress import say
-from alphago.stages.cache import RECEIPT, Stage
+from alphago.core.files import read_hdf5, read_json, write_bytes, write_json
+from alphago.core.progress import say
+from alphago.stages.stage import RECEIPT, Stage
 
 _RECIPE = "recipe.checkpoint.json"  # What an unfinished stage has instead of a receipt.
 _LENGTHS = ("steps", "curve_points")

@@ -15,34 +15,34 @@ from typing import Any
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.go.game import Game
-from alphago.jit import Array
-from alphago.models.architecture import model_from
-from alphago.models.model import Model, NetworkPart
-from alphago.models.network import Network
-from alphago.models.policies import player_from
-from alphago.models.rollout import prepare
-from alphago.models.runtime import evaluator, value_function
-from alphago.parallel import map_threads
-from alphago.play.selfplay import duel
-from alphago.progress import say
-from alphago.records.ingest import read_games
-from alphago.records.record import Unusable
-from alphago.records.sgf import parse
-from alphago.records.sources import find_records, list_files
-from alphago.records.store import Games, Positions
-from alphago.search.phases import TreePolicy
-from alphago.search.search import Search
-from alphago.search.worker import Knowledge
-from alphago.settings import core_count
-from alphago.stages.pipeline import Pipeline, game_paths
+from alphago.classic.networks.architecture import model_from
+from alphago.classic.networks.network import Network
+from alphago.classic.networks.policies import player_from
+from alphago.classic.networks.runtime import evaluator, value_function
+from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.search.phases import TreePolicy
+from alphago.classic.search.search import Search
+from alphago.classic.search.worker import Knowledge
+from alphago.classic.training.linear import train_linear_policies
+from alphago.classic.training.selfplay import duel
+from alphago.classic.training.supervised import policy_learner
+from alphago.classic.training.value import value_batch, value_learner
+from alphago.classic.training.value_examples import Examples
+from alphago.compute.threads import map_threads
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.core.progress import say
+from alphago.core.settings import core_count
+from alphago.games.go.game import Game
+from alphago.games.go.records.ingest import read_games
+from alphago.games.go.records.record import Unusable
+from alphago.games.go.records.sgf import parse
+from alphago.games.go.records.sources import find_records, list_files
+from alphago.games.go.records.store import Games, Positions
+from alphago.play.models.model import Model, NetworkPart
+from alphago.stages.settings import Pipeline, game_paths
 from alphago.training.learner import NetworkLearner, move_examples
-from alphago.training.linear import train_linear_policies
 from alphago.training.loop import Job
-from alphago.training.supervised import policy_learner
-from alphago.training.value import value_batch, value_learner
-from alphago.training.value_examples import Examples
 
 _SAMPLE_GAMES, _SAMPLE_POSITIONS, _LINEAR_POSITIONS = 3000, 32, 40_000
 _TIMED_SECONDS = 1.5

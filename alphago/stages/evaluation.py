@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from alphago.files import write_json
-from alphago.models.model import Model
-from alphago.models.policies import network_policy, player_from
-from alphago.play.match import MatchSettings, run_match
-from alphago.play.statistics import Estimate
-from alphago.progress import say
-from alphago.records.store import Games, Positions
-from alphago.stages.pipeline import Pipeline
-from alphago.training.loop import Job
-from alphago.training.measures import (
+from alphago.classic.networks.policies import network_policy, player_from
+from alphago.classic.training.measures import (
     accuracy,
     constant_error,
     duel_in_parallel,
     value_error,
     win_rate,
 )
-from alphago.training.value_data import load_examples
-from alphago.training.zero_measures import dual_predictions
+from alphago.classic.training.value_data import load_examples
+from alphago.core.files import write_json
+from alphago.core.progress import say
+from alphago.core.statistics import Estimate
+from alphago.games.go.records.store import Games, Positions
+from alphago.play.matches.match import MatchSettings, run_match
+from alphago.play.models.model import Model
+from alphago.play.models.zero import dual_predictions
+from alphago.stages.settings import Pipeline
+from alphago.training.loop import Job
 
 _ENOUGH_SHARDS = 400
 _PREDICTIONS = (

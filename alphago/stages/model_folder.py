@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alphago.files import write_bytes, write_json
-from alphago.models.model import MANIFEST, PARTS
+from alphago.core.files import write_bytes, write_json
+from alphago.play.models.model import MANIFEST, PARTS
 
 
 def write_model(folder: Path, manifest: Mapping[str, Any], parts: Mapping[str, Path]) -> None:

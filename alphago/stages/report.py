@@ -10,13 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from alphago.files import write_bytes
-from alphago.go.coords import COLOUR_NAME, colour_of
-from alphago.go.game import Game
-from alphago.models.model import Model
-from alphago.models.policies import network_policy
-from alphago.records.store import Games
-from alphago.stages.pipeline import Pipeline
+from alphago.classic.networks.policies import network_policy
+from alphago.core.files import write_bytes
+from alphago.games.go.coords import COLOUR_NAME, colour_of
+from alphago.games.go.game import Game
+from alphago.games.go.records.store import Games
+from alphago.play.models.model import Model
+from alphago.stages.settings import Pipeline
 from alphago.training.loop import Curve
 from alphago.views.analyst import policy_heat
 from alphago.views.board import Overlay, board_svg, legend_svg

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alphago.errors import InputError
-from alphago.executor import Hardware, executor_for
-from alphago.files import locked, write_bytes
-from alphago.models.accelerator import expect_gpu
-from alphago.models.model import PARTS
-from alphago.progress import say
-from alphago.settings import suggestion
-from alphago.stages.cache import Stage
+from alphago.compute.executor import Hardware, executor_for
+from alphago.core.errors import InputError
+from alphago.core.files import locked, write_bytes
+from alphago.core.progress import say
+from alphago.core.settings import suggestion
+from alphago.networks.accelerator import expect_gpu
+from alphago.play.models.model import PARTS
+from alphago.stages.classic import Plan
 from alphago.stages.continuing import take_over_shorter_run
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline import ZeroPipeline, find_pipeline, is_zero, load_pipeline, load_run
-from alphago.stages.plan import Plan
-from alphago.stages.zero_plan import ZeroPlan
+from alphago.stages.settings import ZeroPipeline, find_pipeline, is_zero, load_pipeline, load_run
+from alphago.stages.stage import Stage
+from alphago.stages.zero import ZeroPlan
 
 _PUBLISHED = {"evaluate": "metrics.json", "report": "report.html"}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from alphago.files import read_json, write_json
+from alphago.core.files import read_json, write_json
 
 TICK_SECONDS = 10.0  # A killed process loses at most this much of its count.
 

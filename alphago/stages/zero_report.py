@@ -6,9 +6,9 @@ from typing import Any
 
 from matplotlib.ticker import PercentFormatter
 
-from alphago.files import write_bytes
-from alphago.stages.pipeline import ZeroPipeline
+from alphago.core.files import write_bytes
 from alphago.stages.report import chart, embedded
+from alphago.stages.settings import ZeroPipeline
 from alphago.views.pages import render
 
 _FIGURES = {

@@ -1,1 +1,1 @@
-"""Learning: the SL, rollout, tree and RL policies, and the value network."""
+"""The training loop, the learner, optimisers and devices. They know no game."""

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.executor import Hardware
-from alphago.jit import Array
-from alphago.models.backend import keras, precision
+from alphago.compute.executor import Hardware
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.networks.backend import keras, precision
 
 
 def device_names(count: int) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from alphago.jit import Array
+from alphago.core.jit import Array
 
 _STEPS_AHEAD = 2
 

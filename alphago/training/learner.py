@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.executor import Hardware
-from alphago.features.planes import input_planes, legal_moves, sensible_moves
-from alphago.go.symmetry import SYMMETRIES, index_images
-from alphago.jit import Array
-from alphago.models.architecture import export, log_loss, squared_error
-from alphago.models.backend import keras, layers, ops
-from alphago.models.bits import packed, packed_length, unpacked
-from alphago.models.network import Network
-from alphago.models.runtime import calibrated
-from alphago.records.store import Positions
+from alphago.classic.networks.architecture import export, log_loss, squared_error
+from alphago.classic.networks.network import Network
+from alphago.classic.networks.runtime import calibrated
+from alphago.classic.training.settings import Optimisation
+from alphago.compute.executor import Hardware
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.games.go.features.planes import input_planes, legal_moves, sensible_moves
+from alphago.games.go.records.store import Positions
+from alphago.games.go.symmetry import SYMMETRIES, index_images
+from alphago.networks.backend import keras, layers, ops
+from alphago.networks.bits import packed, packed_length, unpacked
 from alphago.training.devices import Devices
 from alphago.training.muon import Muon
-from alphago.training.settings import Optimisation
 
 _OPTIMISERS = {
     "sgd": keras.optimizers.SGD,

@@ -9,11 +9,11 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from alphago.executor import Executor, Hardware, executor_for
-from alphago.files import put_array, read_hdf5, write_hdf5
-from alphago.jit import Array
-from alphago.parallel import map_threads
-from alphago.progress import progress, say
+from alphago.compute.executor import Executor, Hardware, executor_for
+from alphago.compute.threads import map_threads
+from alphago.core.files import put_array, read_hdf5, write_hdf5
+from alphago.core.jit import Array
+from alphago.core.progress import progress, say
 
 Curve = list[dict[str, float]]
 Batch = TypeVar("Batch")

@@ -5,7 +5,7 @@ Keras's own Muon passes convolutions over.
 
 from typing import Any
 
-from alphago.models.backend import keras, ops
+from alphago.networks.backend import keras, ops
 
 _MOMENTUM, _BETA_1, _BETA_2 = 0.95, 0.9, 0.99
 _QUINTIC = (3.4445, -4.7750, 2.0315)

@@ -6,19 +6,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.features.planes import PLANE_NAMES, input_planes
-from alphago.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
-from alphago.go.game import Game, boards_of
-from alphago.jit import Array
-from alphago.models.dual_runtime import histories_of
-from alphago.models.model import Model
-from alphago.models.policies import Policy, network_policy, softmax, values
-from alphago.play.endings import ownership
-from alphago.play.engine import Engine, search_settings
-from alphago.search.knowledge import knowledge_of
-from alphago.search.search import RootMove
+from alphago.classic.networks.policies import Policy, network_policy, softmax, values
+from alphago.classic.search.search import RootMove
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.games.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
+from alphago.games.go.features.planes import PLANE_NAMES, input_planes
+from alphago.games.go.game import Game, boards_of
+from alphago.play.engine.endings import ownership
+from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.models.classic import knowledge_of
+from alphago.play.models.model import Model
 from alphago.views.board import Overlay
+from alphago.zero.runtime import histories_of
 
 ViewName = Literal[
     "value",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from alphago.go.coords import BLACK, COLUMN_LETTERS, PASS, WHITE, row_and_column, to_vertex
-from alphago.go.game import Game, handicap_points, most_fixed_handicap
+from alphago.games.go.coords import BLACK, COLUMN_LETTERS, PASS, WHITE, row_and_column, to_vertex
+from alphago.games.go.game import Game, handicap_points, most_fixed_handicap
 
 MARGIN = 1.25  # From the outermost line to the edge of the picture.
 

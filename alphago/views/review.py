@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alphago.errors import InputError
-from alphago.files import write_bytes
-from alphago.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
-from alphago.models.model import Model
-from alphago.progress import progress
-from alphago.records.record import Record
-from alphago.records.sgf import read_game, write_game
+from alphago.core.errors import InputError
+from alphago.core.files import write_bytes
+from alphago.core.progress import progress
+from alphago.games.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
+from alphago.games.go.records.record import Record
+from alphago.games.go.records.sgf import read_game, write_game
+from alphago.play.models.model import Model
 from alphago.views.analyst import Analyst, line_text
 from alphago.views.board import Overlay, board_svg, legend_svg
 from alphago.views.graph import graph_svg

@@ -13,15 +13,15 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from alphago.errors import InputError
-from alphago.features.planes import PLANE_NAMES
-from alphago.go.coords import COLOUR_LETTER, from_vertex
-from alphago.go.game import Game, IllegalMove, handicap_points, most_fixed_handicap
-from alphago.models.model import Model, shipped_models
-from alphago.records.record import Unusable
-from alphago.records.sgf import parse, write_game
-from alphago.records.splitting import split_records
-from alphago.settings import Settings
+from alphago.core.errors import InputError
+from alphago.core.settings import Settings
+from alphago.games.go.coords import COLOUR_LETTER, from_vertex
+from alphago.games.go.features.planes import PLANE_NAMES
+from alphago.games.go.game import Game, IllegalMove, handicap_points, most_fixed_handicap
+from alphago.games.go.records.record import Unusable
+from alphago.games.go.records.sgf import parse, write_game
+from alphago.games.go.records.splitting import split_records
+from alphago.play.models.model import Model, shipped_models
 from alphago.views.analyst import VIEWS, Analyst
 from alphago.views.board import MARGIN, board_svg
 from alphago.web import requests, thinking

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from alphago.errors import InputError
-from alphago.features.planes import PLANES
-from alphago.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, from_vertex, to_vertex
-from alphago.go.game import Game
-from alphago.settings import Settings
+from alphago.core.errors import InputError
+from alphago.core.settings import Settings
+from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, from_vertex, to_vertex
+from alphago.games.go.features.planes import PLANES
+from alphago.games.go.game import Game
 from alphago.views.analyst import ViewName
 
 MAX_MOVES = 1500

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
-from alphago.errors import InputError
+from alphago.core.errors import InputError
 
 MAX_SEATS = 8
 _HEARTBEAT_SECONDS = 0.1  # A write is the only way to learn that the page has gone.

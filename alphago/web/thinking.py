@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.go.coords import from_vertex, to_vertex
-from alphago.go.game import Game
-from alphago.go.scoring import area, result_text, score
-from alphago.models.model import Model
-from alphago.play.engine import Engine, search_settings
-from alphago.play.players import RESIGN
-from alphago.search.knowledge import knowledge_of
+from alphago.core.errors import InputError
+from alphago.games.go.coords import from_vertex, to_vertex
+from alphago.games.go.game import Game
+from alphago.games.go.scoring import area, result_text, score
+from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.players import RESIGN
+from alphago.play.models.classic import knowledge_of
+from alphago.play.models.model import Model
 from alphago.views.analyst import FROM_SEARCH, Analyst, View
 from alphago.views.board import Overlay, board_svg, legend_svg
 from alphago.views.graph import graph_svg

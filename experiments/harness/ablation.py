@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from alphago.errors import InputError
-from alphago.play.statistics import Estimate
-from alphago.settings import Settings, read_toml
-from alphago.training.measures import accuracy
+from alphago.classic.training.measures import accuracy
+from alphago.core.errors import InputError
+from alphago.core.settings import Settings, read_toml
+from alphago.core.statistics import Estimate
 from experiments.harness.lab import Lab, Trained
 from experiments.harness.measures import SAMPLING, expert_positions, policy_accuracy, value_mse
 from experiments.harness.results import Row, over_seeds, row

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from alphago.files import read_json
+from alphago.core.files import read_json
 from experiments.harness.plots import is_fraction
 from experiments.harness.results import read_results
 

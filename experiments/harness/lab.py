@@ -11,20 +11,20 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
-from alphago.executor import executor_for
-from alphago.files import locked, read_json, write_json
-from alphago.models.model import PARTS, Model
-from alphago.parcel import Parcel
-from alphago.play.match import MatchSettings, run_match
-from alphago.play.statistics import Estimate
-from alphago.records.store import Games, Positions, Split
-from alphago.settings import core_count, overridden
-from alphago.stages.cache import RECEIPT
+from alphago.classic.training.value_data import load_examples
+from alphago.compute.executor import executor_for
+from alphago.compute.portable import Parcel
+from alphago.core.files import locked, read_json, write_json
+from alphago.core.settings import core_count, overridden
+from alphago.core.statistics import Estimate
+from alphago.games.go.records.store import Games, Positions, Split
+from alphago.play.matches.match import MatchSettings, run_match
+from alphago.play.models.model import PARTS, Model
+from alphago.stages.classic import Plan
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline import Pipeline, find_pipeline, game_paths, load_pipeline
-from alphago.stages.plan import Plan
 from alphago.stages.runner import run_stages, wanted_stages
-from alphago.training.value_data import load_examples
+from alphago.stages.settings import Pipeline, find_pipeline, game_paths, load_pipeline
+from alphago.stages.stage import RECEIPT
 
 Scale = Literal["smoke", "cpu", "paper"]
 Changes = Mapping[str, Any]

@@ -1,10 +1,10 @@
 """Measures that several studies take of a model."""
 
-from alphago.models.model import Model
-from alphago.models.policies import network_policy
-from alphago.play.statistics import Estimate
-from alphago.records.store import Positions, Split
-from alphago.training.measures import accuracy, value_error
+from alphago.classic.networks.policies import network_policy
+from alphago.classic.training.measures import accuracy, value_error
+from alphago.core.statistics import Estimate
+from alphago.games.go.records.store import Positions, Split
+from alphago.play.models.model import Model
 from experiments.harness.lab import Lab
 
 SAMPLING = "temperature=1"

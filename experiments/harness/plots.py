@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from alphago.files import write_bytes
+from alphago.core.files import write_bytes
 
 _COLUMNS = 3
 

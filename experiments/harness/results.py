@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
-from alphago.files import spreadsheet_text, write_bytes, write_json
-from alphago.play.statistics import Estimate, agresti_coull
-from alphago.settings import core_count
+from alphago.core.files import spreadsheet_text, write_bytes, write_json
+from alphago.core.settings import core_count
+from alphago.core.statistics import Estimate, agresti_coull
 
 COLUMNS = ["measure", "series", "x", "value", "low", "high", "n"]
 #: Student's t for a 95% interval, by degrees of freedom. The last serves for more.

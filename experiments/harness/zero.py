@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from alphago.files import locked
-from alphago.models.model import Model
+from alphago.core.files import locked
+from alphago.play.models.model import Model
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline import ZeroPipeline, find_pipeline, load_run
 from alphago.stages.runner import run_stages
-from alphago.stages.zero_plan import ZeroPlan
+from alphago.stages.settings import ZeroPipeline, find_pipeline, load_run
+from alphago.stages.zero import ZeroPlan
 from experiments.harness.lab import Changes, Lab
 
 _SMOKE = {

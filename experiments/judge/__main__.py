@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from alphago.cli.output import show
 from alphago.cli.running import new_app, run_app
-from alphago.errors import InputError
-from alphago.models.model import Model
-from alphago.settings import parse_assignments
+from alphago.core.errors import InputError
+from alphago.core.settings import parse_assignments
+from alphago.play.models.model import Model
 from experiments.judge import choosing
 from experiments.judge.engine import started_judge
 from experiments.judge.leads import judge_match

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.files import locked
-from alphago.go.coords import PASS, POINT_OF, to_vertex
-from alphago.go.game import Game, boards_of
-from alphago.models.model import Model
-from alphago.models.policies import Policy, network_policy
-from alphago.progress import progress, say
-from alphago.records.ingest import read_games
-from alphago.records.store import Games
+from alphago.classic.networks.policies import Policy, network_policy
+from alphago.core.errors import InputError
+from alphago.core.files import locked
+from alphago.core.progress import progress, say
+from alphago.games.go.coords import PASS, POINT_OF, to_vertex
+from alphago.games.go.game import Game, boards_of
+from alphago.games.go.records.ingest import read_games
+from alphago.games.go.records.store import Games
+from alphago.play.models.model import Model
 from experiments.judge.engine import Judge, RefusedMove
 from experiments.judge.positions import (
     FILE_NAME,

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from alphago.errors import InputError
-from alphago.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, to_vertex
-from alphago.go.game import Game
-from alphago.play.entrants import GNU_GO, find_program
-from alphago.play.gtp_client import GtpProgram
-from alphago.play.players import Forfeit
+from alphago.core.errors import InputError
+from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, to_vertex
+from alphago.games.go.game import Game
+from alphago.play.engine.players import Forfeit
+from alphago.play.gtp.client import GtpProgram
+from alphago.play.matches.entrants import GNU_GO, find_program
 
 #: This gives `kata-analyze`'s output, but stops by itself at the program's own limit of visits.
 ANALYSIS = "kata-genmove_analyze"

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from alphago.errors import InputError
-from alphago.files import read_json, write_json
-from alphago.go.coords import BLACK, WHITE
-from alphago.play.match import game_key, score_of
-from alphago.progress import progress
-from alphago.records.sgf import read_game
+from alphago.core.errors import InputError
+from alphago.core.files import read_json, write_json
+from alphago.core.progress import progress
+from alphago.games.go.coords import BLACK, WHITE
+from alphago.games.go.records.sgf import read_game
+from alphago.play.matches.match import game_key, score_of
 from experiments.judge.engine import Judge
 
 #: Black's lead, by the game's hash and then by the number of moves played.

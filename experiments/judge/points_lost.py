@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from alphago.errors import InputError
-from alphago.files import locked
-from alphago.go.coords import to_vertex
-from alphago.go.game import Game, IllegalMove
-from alphago.play.entrants import NewPlayer, entrant
-from alphago.play.players import RESIGN, Forfeit
-from alphago.play.statistics import mean_by_game
-from alphago.progress import progress
+from alphago.core.errors import InputError
+from alphago.core.files import locked
+from alphago.core.progress import progress
+from alphago.core.statistics import mean_by_game
+from alphago.games.go.coords import to_vertex
+from alphago.games.go.game import Game, IllegalMove
+from alphago.play.engine.players import RESIGN, Forfeit
+from alphago.play.matches.entrants import NewPlayer, entrant
 from experiments.judge.engine import Judge
 from experiments.judge.positions import (
     FILE_NAME,

@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from alphago.errors import InputError
-from alphago.files import read_json, write_json
-from alphago.go.coords import from_vertex
-from alphago.go.game import Game
+from alphago.core.errors import InputError
+from alphago.core.files import read_json, write_json
+from alphago.games.go.coords import from_vertex
+from alphago.games.go.game import Game
 from experiments.judge.engine import Judge
 
 FILE_NAME = "positions.json"

@@ -1,0 +1,1 @@
+"""AlphaGo as published in 2016."""

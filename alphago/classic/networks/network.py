@@ -1,0 +1,90 @@
+"""A trained policy or value network: the paper's plain stack of layers, as arrays."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+import h5py
+import numpy as np
+
+from alphago.core.files import put_array, read_hdf5, write_hdf5
+from alphago.core.jit import Array
+from alphago.games.go.features.planes import PLANES
+
+Kind = Literal["policy", "value"]
+
+
+class Layer(NamedTuple):
+    kernel: Array  # [row, column, input, output], or [input, output] if fully connected.
+    bias: Array
+
+
+def put_layers(file: h5py.File, name: str, layers: tuple[Layer, ...]) -> None:
+    for number, layer in enumerate(layers):
+        put_array(file, f"{name}/{number}/kernel", layer.kernel)
+        put_array(file, f"{name}/{number}/bias", layer.bias)
+
+
+def _get_layer(group: h5py.Group) -> Layer:
+    kernel, bias = (group[field][()].astype("f4") for field in Layer._fields)
+    return Layer(kernel * group["step"][()] if "step" in group else kernel, bias)
+
+
+def get_layers(file: h5py.File, name: str) -> tuple[Layer, ...]:
+    layers = tuple(_get_layer(file[f"{name}/{number}"]) for number in range(len(file[name])))
+    if not all(np.isfinite(array).all() for layer in layers for array in layer):
+        raise ValueError("not the layers of a network")
+    return layers
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A policy's `head` is the 1x1 filter, with a bias for each point. A value network's is the
+    1x1 filter, the layer of ReLU units and the tanh unit. A score head has four layers instead: the
+    owners' 1x1 filter, the 1x1 filters that are pooled, the ReLU units and the mixture."""
+
+    kind: Kind
+    size: int
+    trunk: tuple[Layer, ...]  # The 5x5 and 3x3 convolutions, each followed by ReLU.
+    head: tuple[Layer, ...]
+    ranges: Array | None = None  # How high each trunk layer's output goes; int8 needs it.
+
+    @property
+    def planes(self) -> int:
+        return int(self.trunk[0].kernel.shape[2])
+
+    @property
+    def has_score_head(self) -> bool:
+        """Its output is then a `Forecast`'s, and serves at any komi."""
+        return len(self.head) == 4
+
+    def architecture(self) -> dict[str, int]:
+        """`layers` counts the convolutions."""
+        filters = int(self.trunk[0].kernel.shape[3])
+        return {"planes": self.planes, "filters": filters, "layers": len(self.trunk) + 1}
+
+    def with_ranges(self, ranges: Array) -> Self:
+        return replace(self, ranges=ranges)
+
+    def at_temperature(self, temperature: float) -> Self:
+        """The policy whose logits are this one's over `temperature`."""
+        return replace(self, head=(Layer(*(array / temperature for array in self.head[0])),))
+
+    def save(self, path: Path) -> None:
+        with write_hdf5(path, "network") as file:
+            file.attrs.update(kind=self.kind, size=self.size)
+            put_layers(file, "trunk", self.trunk)
+            put_layers(file, "head", self.head)
+            if self.ranges is not None:
+                put_array(file, "ranges", self.ranges)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with read_hdf5(path, "network") as file:
+            trunk, head = get_layers(file, "trunk"), get_layers(file, "head")
+            ranges = file["ranges"][()] if "ranges" in file else None
+            network = cls(file.attrs["kind"], int(file.attrs["size"]), trunk, head, ranges)
+            heads = {"policy": (1,), "value": (3, 4)}[network.kind]
+            if not trunk or len(head) not in heads or network.planes > PLANES:
+                raise ValueError("not the layers of a network")
+        return network

@@ -1,0 +1,1 @@
+"""The linear policies p_π and p_τ, and rollouts."""

@@ -1,0 +1,201 @@
+"""Distributed APV-MCTS: the master walks the tree, and workers elsewhere evaluate its leaves.
+
+A leaf travels as its path from the root. Its virtual loss stays until its rollout comes back.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import NamedTuple
+
+import numpy as np
+
+from alphago.classic.rollouts.reply_cache import remember_reply
+from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout
+from alphago.classic.search.phases import (
+    back_up_rollout,
+    deliver_priors,
+    deliver_values,
+    rollout_outcome,
+    run_simulations,
+)
+from alphago.classic.search.queues import WAITING, new_queues, release
+from alphago.classic.search.settings import SearchSettings
+from alphago.classic.search.worker import Helper, Knowledge, Worker
+from alphago.core.errors import InputError
+from alphago.core.jit import Array, copy_record, kernel
+from alphago.games.go.board import BOARD, Board, play
+from alphago.games.go.features.planes import input_planes
+from alphago.mcts.tree import Tree
+
+SILENCE_SECONDS = 120  # With no answer from any worker for so long, the search fails.
+_POLL_SECONDS = 0.01
+_LEAST_PATIENCE, _PATIENCE = 0.25, 10  # Seconds; and multiples of a worker's latest answer time.
+
+
+class Paths(NamedTuple):
+    symmetries: Array
+    steps: Array  # [leaf, ply]: the point played and the node's favourite; zeros after the leaf.
+
+
+class Question(NamedTuple):
+    root: bytes
+    komi: float
+    seed: int
+    policy: Paths
+    value: Paths
+    rollout: Paths
+
+
+class Answer(NamedTuple):
+    logits: Array
+    values: Array
+    outcomes: Array
+
+
+@kernel
+def _follow(root: Board, steps: Array, replies: Array, boards: Array) -> None:
+    """Replay each path, which also fills this worker's rollout cache."""
+    for i in range(len(boards)):
+        copy_record(boards[i], root)
+        for ply in range(steps.shape[1]):
+            if steps[i, ply, 0]:
+                remember_reply(replies, boards[i], steps[i, ply, 1])
+                play(boards[i], steps[i, ply, 0])
+
+
+@kernel
+def _roll_out_each(
+    rollout: Rollout, policy: RolloutPolicy, boards: Array, komi: float, outcomes: Array
+) -> None:
+    for i in range(len(boards)):
+        outcomes[i] = rollout_outcome(rollout, policy, boards[i], komi)
+
+
+def answer(knowledge: Knowledge, question: Question) -> Answer:
+    """What a worker does."""
+    root = np.frombuffer(question.root, BOARD).copy()[0]
+
+    def leaves(paths: Paths) -> Array:
+        boards = np.zeros(len(paths.steps), BOARD)
+        _follow(root, paths.steps.copy(), knowledge.rollout.replies, boards)
+        return boards
+
+    def evaluated(network: Callable[..., Array] | None, paths: Paths, *given: float) -> Array:
+        if not (network and len(paths.steps)):
+            return np.zeros(0)
+        return network(input_planes(leaves(paths), paths.symmetries), *given)
+
+    boards = leaves(question.rollout)
+    outcomes = np.zeros(len(boards), np.int64)
+    _roll_out_each(new_rollout(question.seed), knowledge.rollout, boards, question.komi, outcomes)
+    logits = evaluated(knowledge.policy, question.policy)
+    return Answer(logits, evaluated(knowledge.value, question.value, question.komi), outcomes)
+
+
+@kernel
+def _trace(tree: Tree, queue: Array, slots: Array, steps: Array) -> None:
+    for i in range(len(slots)):
+        request = queue[slots[i]]
+        for ply in range(request.depth):
+            steps[i, ply, 0] = tree.edges[request.path[ply]].point
+            steps[i, ply, 1] = tree.nodes[request.path[ply] // tree.state.width].favourite
+
+
+@kernel
+def _deliver_outcomes(tree: Tree, queue: Array, slots: Array, outcomes: Array) -> None:
+    for i in range(len(outcomes)):
+        back_up_rollout(tree, queue[slots[i]], 1, outcomes[i])
+        release(queue[slots[i]])
+
+
+class Crew:
+    """What the master's threads know of one another."""
+
+    def __init__(self) -> None:
+        self.holding: set[object] = set()  # Those whose simulations may yet be taken back.
+        self.lock = threading.Lock()
+        self.heard = 0.0  # When any of them last had an answer.
+
+
+class Dispatcher(Worker):
+    """A thread of the master. It fills queues of its own, and has one helper empty them."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        knowledge: Knowledge,
+        settings: SearchSettings,
+        size: int,
+        seed: int,
+        helper: Helper,
+        crew: Crew,
+    ) -> None:
+        queues = new_queues(settings.batch, settings.remote_rollouts)
+        super().__init__(tree, queues, knowledge, size, settings.batch, seed)
+        self._helper, self._crew, self._rng = helper, crew, np.random.default_rng(seed)
+        self._patience = _LEAST_PATIENCE
+        self._overdue: Future[Answer] | None = None
+        self._fault = "none answered"
+
+    def run(self, serve_at: int, adapt: bool) -> None:
+        state, crew, knowledge = self._tree.state, self._crew, self._knowledge
+        crew.heard = time.monotonic()
+        arguments = (self._tree, self.queues, self.walker, self.rollout)
+        while not state["stop"]:
+            if state["simulations"] >= state["budget"]:
+                with crew.lock:
+                    if not crew.holding and state["simulations"] >= state["budget"]:
+                        return
+                time.sleep(1e-3)
+                continue
+            if time.monotonic() - crew.heard > SILENCE_SECONDS:
+                raise InputError(f"the cluster's workers have failed: {self._fault}")
+            if self._overdue and not wait([self._overdue], _POLL_SECONDS).done:
+                continue
+            self._overdue, before = None, int(state["simulations"])
+            with crew.lock:
+                crew.holding.add(self)
+            try:
+                run_simulations(*arguments, knowledge.tree, knowledge.rollout, 0)
+                answered = self._consult()
+            finally:
+                self.withdraw()  # Whatever a dead or slow worker has left undone.
+                crew.holding.discard(self)
+            if answered and adapt:
+                self._adapt_threshold()
+            if not answered and (self._overdue or state["simulations"] <= before):
+                time.sleep(_POLL_SECONDS if self._overdue else 1e-3)
+
+    def _paths(self, queue: Array, slots: Array) -> Paths:
+        steps = np.zeros((len(slots), queue["depth"][slots].max(initial=0), 2), np.int16)
+        _trace(self._tree, queue, slots, steps)
+        return Paths(queue["symmetry"][slots], steps)
+
+    def _consult(self) -> bool:
+        """Send all that waits, and back up the answer. Says whether there was one."""
+        tree, queues = self._tree, self.queues
+        slots = [np.flatnonzero(queue["state"] == WAITING) for queue in queues]
+        if not any(map(len, slots)):
+            return False
+        root, seed = tree.state["board"].tobytes(), int(self._rng.integers(2**63))
+        question = Question(root, float(tree.state["komi"]), seed, *map(self._paths, queues, slots))
+        asked, future = time.monotonic(), self._helper(question)
+        while not wait([future], _POLL_SECONDS).done:
+            if tree.state["stop"] or time.monotonic() - asked > self._patience:
+                self._overdue = future
+                self._patience *= 1 if tree.state["stop"] else 2
+                return False
+        if error := future.exception():
+            self._overdue, self._fault = future, str(error).strip().rpartition("\n")[2]
+            return False
+        self._crew.heard = time.monotonic()
+        self._patience = max(_PATIENCE * (self._crew.heard - asked), _LEAST_PATIENCE)
+        logits, values, outcomes = map(np.array, future.result())  # Ray's arrays are read-only.
+        if len(logits):
+            deliver_priors(tree, queues.policy, slots[0], self._images, logits)
+        if len(values):
+            deliver_values(tree, queues.value, slots[1], values)
+        _deliver_outcomes(tree, queues.rollout, slots[2], outcomes)
+        return True

@@ -1,0 +1,107 @@
+"""One thread of the search. It simulates; an evaluator thread first serves the queues."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from alphago.classic.networks.runtime import Evaluator, ValueFunction
+from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout
+from alphago.classic.search.phases import (
+    BLOCKED,
+    FINISHED,
+    WALKER,
+    TreePolicy,
+    deliver_priors,
+    deliver_values,
+    run_simulations,
+    withdraw_requests,
+)
+from alphago.classic.search.queues import Queues, take
+from alphago.core.jit import Array, new_record
+from alphago.games.go.features.planes import PLANES, new_workspace
+from alphago.games.go.symmetry import index_images
+from alphago.mcts.tree import Tree
+from alphago.zero.runtime import Dual
+
+_THRESHOLD_STEP = 1.01
+_THRESHOLD_RANGE = (1, 200)
+
+#: A worker elsewhere: from a `remote.Question` to a future `remote.Answer`.
+Helper = Callable[[Any], Future[Any]]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """All that the search has learned before it starts."""
+
+    rollout: RolloutPolicy
+    tree: TreePolicy
+    policy: Evaluator | None
+    value: ValueFunction | None
+    helpers: Sequence[Helper] = ()  # With any, the search is distributed.
+    dual: Dual | None = None  # With this instead of the networks, the search is AlphaGo Zero's.
+    any_komi: bool = False  # Otherwise values hold only near the komi that they were learned at.
+
+
+class Worker:
+    def __init__(
+        self, tree: Tree, queues: Queues, knowledge: Knowledge, size: int, batch: int, seed: int
+    ) -> None:
+        self._tree, self.queues, self._knowledge = tree, queues, knowledge
+        self.rollout = new_rollout(seed)
+        self.walker = new_record(WALKER)
+        self.walker["seed"] = ~self.rollout["seed"]
+        self._images, self._workspace = index_images(size), new_workspace()
+        self.serving_seconds = 0.0
+        self._slots = np.zeros(batch, np.int64)
+        self._planes = np.zeros((batch, size, size, PLANES), np.uint8)
+        self._flat_planes = self._planes.reshape(batch, size * size, PLANES)
+
+    def run(self, serve_at: int, adapt: bool) -> None:
+        """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
+        knowledge = self._knowledge
+        arguments = (self._tree, self.queues, self.walker, self.rollout)
+        while (
+            why := run_simulations(*arguments, knowledge.tree, knowledge.rollout, serve_at)
+        ) != FINISHED:
+            if not self.serve() and why == BLOCKED:
+                time.sleep(1e-4)  # Another thread is evaluating the one leaf worth a visit.
+            if adapt:
+                self._adapt_threshold()
+        while serve_at and not self._tree.state["stop"] and self.serve():
+            pass
+
+    def serve(self) -> bool:
+        """Evaluate a batch from each queue. Says whether there was any."""
+        tree, queues, knowledge = self._tree, self.queues, self._knowledge
+        started = time.perf_counter()
+        logits = self._evaluate(queues.policy, knowledge.policy)
+        if logits is not None:
+            deliver_priors(tree, queues.policy, self._slots, self._images, logits)
+        values = self._evaluate(queues.value, knowledge.value, float(tree.state["komi"]))
+        if values is not None:
+            deliver_values(tree, queues.value, self._slots, values)
+        self.serving_seconds += time.perf_counter() - started
+        return logits is not None or values is not None
+
+    def withdraw(self) -> None:
+        withdraw_requests(self._tree, self.queues)
+
+    def _evaluate(
+        self, queue: Array, network: Callable[..., Array] | None, *given: float
+    ) -> Array | None:
+        count = network and take(
+            queue, self._slots, self._images, self._workspace, self._flat_planes
+        )
+        return network(self._planes[:count], *given) if network and count else None
+
+    def _adapt_threshold(self) -> None:
+        """Expand less if the policy queue has been full since the last batch, and more if not."""
+        state = self._tree.state
+        step = _THRESHOLD_STEP if state["refused"] else 1 / _THRESHOLD_STEP
+        state["n_thr"] = min(max(state["n_thr"] * step, _THRESHOLD_RANGE[0]), _THRESHOLD_RANGE[1])
+        state["refused"] = 0

@@ -1,0 +1,1 @@
+"""Learning the SL, rollout, tree and RL policies, and the value network."""

@@ -1,0 +1,80 @@
+"""How well models predict moves and outcomes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from alphago.classic.networks.policies import Policy, values
+from alphago.classic.networks.runtime import ValueFunction
+from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.training.selfplay import duel
+from alphago.compute.executor import Executor
+from alphago.compute.threads import map_threads
+from alphago.core.jit import Array
+from alphago.core.statistics import Estimate, agresti_coull, mean_by_game
+from alphago.games.go.records.store import Games, Positions
+
+_CHUNK = 64
+_UNIT_GAMES = 32
+
+
+def _over(positions: Positions, function: Callable[[Positions], Array], threads: int) -> Array:
+    return np.concatenate(list(map_threads(function, positions.chunks(_CHUNK), threads)))
+
+
+def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
+    """How often the policy's first choice is the move that was played."""
+    chosen = _over(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
+    estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
+    return {**estimate, "high": min(estimate["high"], 1)}
+
+
+def value_error(
+    value: ValueFunction, positions: Positions, threads: int, symmetries: int = 1
+) -> Estimate:
+    """The mean of (z - v)², on positions whose outcome is known."""
+    predicted = _over(
+        positions, lambda part: values(value, part.boards(), part.komis, symmetries), threads
+    )
+    return mean_by_game((positions.outcomes - predicted) ** 2, positions.game_numbers)
+
+
+def constant_error(positions: Positions) -> Estimate:
+    """The same for the best constant v."""
+    outcomes = positions.outcomes
+    return mean_by_game((outcomes - outcomes.mean()) ** 2, positions.game_numbers)
+
+
+def units_of(
+    games: int, rng: np.random.Generator, at_once: int = _UNIT_GAMES
+) -> list[tuple[int, np.random.Generator]]:
+    """Each unit's number of games, and its own randomness: where it runs changes nothing."""
+    counts = [min(at_once, games - start) for start in range(0, games, at_once)]
+    return list(zip(counts, rng.spawn(len(counts)), strict=True))
+
+
+def duel_in_parallel(
+    size: int,
+    komi: float,
+    first: Policy,
+    second: Policy,
+    count: int,
+    rng: np.random.Generator,
+    executor: Executor,
+    at_once: int = _UNIT_GAMES,
+    settle_by: RolloutPolicy | None = None,
+) -> tuple[Games, Array]:
+    units = units_of(count, rng, at_once)
+    parts = list(
+        executor.map(lambda unit: duel(size, komi, first, second, *unit, settle_by), units)
+    )
+    return Games.joined([games for games, _ in parts]), np.concatenate([side for _, side in parts])
+
+
+def win_rate(games: Games, colours: Array) -> Estimate:
+    """Of the player who had these colours. A repeated game counts once."""
+    _, distinct = np.unique(
+        games.table["hash"] ^ (colours > 0).astype(np.uint64), return_index=True
+    )
+    outcomes = (games.table["winner"] * colours)[distinct]
+    return agresti_coull(float((outcomes + 1).sum() / 2), len(outcomes))

@@ -1,0 +1,131 @@
+"""Settings of the training stages. The defaults are the paper's, where it gives one."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from alphago.core.settings import Settings
+from alphago.games.go.features.linear import Feature
+
+Count = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(gt=0, le=10)]
+Optimiser = Literal["sgd", "momentum", "adam", "muon"]
+
+
+def _warm_up(step: int, steps: int) -> float:
+    return min((step + 1) / min(0.03 * steps, 500), 1)
+
+
+class Optimisation(Settings):
+    steps: Count
+    optimizer: Optimiser = "sgd"
+    learning_rate: Rate = 0.003
+    schedule: Literal["halving", "cosine", "steady"] = "halving"
+    halve_every: Count = 80_000_000
+    decay_share: Annotated[float, Field(ge=0, le=1)] = 0.2  # Of the steps, at a steady run's end.
+    cosine_share: Annotated[float, Field(gt=0, le=1)] = 1  # How much of the cosine the steps cover.
+    restart_at: Annotated[float, Field(gt=0, le=1)] = 1  # The first cycle's share of the steps.
+    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0
+    curve_points: Count = 20  # How often progress is measured.
+
+    def rate_at(self, step: int) -> float:
+        if self.schedule == "halving":
+            return self.learning_rate * 0.5 ** (step // self.halve_every)
+        if self.schedule == "steady":
+            left = (1 - step / self.steps) / self.decay_share if self.decay_share else 1
+            return self.learning_rate * _warm_up(step, self.steps) * min(left, 1)
+        first = math.ceil(self.restart_at * self.steps)
+        if first <= step < self.steps:
+            return self._cycle(step - first, self.steps - first) / 2
+        return self._cycle(step, first)
+
+    def _cycle(self, step: int, steps: int) -> float:
+        cosine = (1 + math.cos(math.pi * step * self.cosine_share / steps)) / 2
+        cool_down = min(5 * (1 - step / steps), 1) if self.cosine_share < 1 else 1
+        return self.learning_rate * _warm_up(step, steps) * cosine * cool_down
+
+
+class NetworkTraining(Optimisation):
+    filters: Annotated[int, Field(ge=1, le=1024)] = 192
+    layers: Annotated[int, Field(ge=2, le=100)] = 13  # Of a policy; a value network has one more.
+    batch: Annotated[int, Field(ge=1, le=65_536)] = 16
+    batch_norm: bool = False
+    curve_positions: Count = 2000
+
+
+class SupervisedSettings(NetworkTraining):
+    steps: Count = 340_000_000
+    planes: Literal[4, 12, 20, 48] = 48
+    start_from: str = "random"  # Or a model, whose SL policy brings its shape.
+
+
+class ValueSettings(NetworkTraining):
+    steps: Count = 50_000_000
+    batch: Annotated[int, Field(ge=1, le=65_536)] = 32
+    units: Annotated[int, Field(ge=1, le=65_536)] = 256
+    # "random", this run's "sl" or "rl", or a model. A network brings its width and depth.
+    start_from: str = "random"
+    keep_best: bool = False  # Return the point of the curve with the least validation error.
+    ownership: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of that second target.
+    games_in_memory: Count = 2_000_000
+    head: Literal["outcome", "score"] = "outcome"  # The score head serves at any komi.
+    expert_share: Annotated[float, Field(ge=0, le=1)] = 0  # Of each batch.
+    bootstrap: Annotated[float, Field(ge=0, lt=1)] = 0  # The later forecast's share of a target.
+    lookahead: Count = 24  # That forecast is up to so many moves later.
+
+    @model_validator(mode="after")
+    def _fits_the_head(self) -> Self:
+        if self.head == "outcome" and self.bootstrap:
+            raise ValueError('bootstrap needs head = "score"')
+        if self.head == "outcome" and self.expert_share and self.ownership:
+            raise ValueError('expert games have no count: set ownership = 0, or head = "score"')
+        return self
+
+
+class ReinforceSettings(Optimisation):
+    steps: Count = 10_000  # Iterations.
+    games: Annotated[int, Field(ge=2, multiple_of=2)] = 128  # In each.
+    pool_every: Count = 500
+    opponents: Literal["pool", "latest", "self"] = "pool"  # Against itself, both sides learn.
+    updates: Count = 1  # Into how many weight updates an iteration's moves are divided.
+    pieces: Count = 64  # Into how many forward passes an update is divided, to save memory.
+    curve_games: Annotated[int, Field(ge=2, multiple_of=2)] = 200
+    int8: bool = False
+    start_from: str = "sl"  # Or a model, whose RL policy it is.
+    baseline: str | None = None  # A model, whose value network serves in the first pass.
+    games_at_once: Annotated[int, Field(ge=2, multiple_of=2)] = 32  # For each core.
+    batch: Annotated[int, Field(ge=1, le=65_536)] | None = None  # In a piece; replaces `updates`.
+    stop_when_settled: bool = False
+    trace: Annotated[float, Field(ge=0, le=1)] = 1  # The λ of TD(λ), where there is a baseline.
+    lead_weight: Annotated[float, Field(ge=0, le=100)] = 0  # Where the baseline has a score head.
+    temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of p_σ, as the start and in `kl`.
+    kl: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of a penalty for leaving p_σ.
+
+
+class ValueDataSettings(Settings):
+    games: Annotated[int, Field(ge=4)] = 30_000_000
+    positions_per_game: Count = 1
+    horizon: Count | None = None  # In moves: further positions get rarer by e over this many.
+    latest_random_move: Count = 450  # On 19x19; it scales with the board's area.
+    policy: Literal["rl", "sl"] = "rl"  # That plays the games out.
+    temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of that policy.
+    openings: Literal["sl", "expert"] = "sl"  # Whose moves come before the random one.
+    stop_when_settled: bool = False
+    shard_games: Count = 10_000
+    games_at_once: Count = 64  # For each core. A GPU wants more.
+    int8: bool = False
+
+
+class LinearSettings(Settings):
+    sgf: tuple[Path, ...] = ()  # Other games than the networks', as the paper used Tygem's.
+    positions: Count = 8_000_000  # Drawn with replacement.
+    learning_rate: Rate = 0.05  # Falls to zero in a straight line.
+    min_count: Count = 3  # How often a pattern must be seen to get a weight.
+    squares: Count = 69_338
+    responses: Count = 32_207
+    diamonds: Count = 32_207
+    without: tuple[Feature, ...] = ()
+    curve_points: Count = 10
+    curve_positions: Count = 5000

@@ -1,0 +1,153 @@
+"""The value network v_θ: Δθ ∝ ∂v_θ(s) / ∂θ · (z - v_θ(s)) on self-play positions (equation 3)."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from alphago.classic.networks.architecture import (
+    export,
+    unfolded,
+    value_network,
+    value_starting_from,
+    with_ownership,
+)
+from alphago.classic.networks.network import Network
+from alphago.classic.networks.runtime import value_function
+from alphago.classic.training.measures import value_error
+from alphago.classic.training.score_targets import reading_views, score_examples, score_loss
+from alphago.classic.training.settings import ValueSettings
+from alphago.classic.training.value_data import load_examples
+from alphago.classic.training.value_examples import Examples, even_games
+from alphago.compute.executor import Hardware
+from alphago.core.errors import InputError
+from alphago.core.jit import Array
+from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.records.store import Games, Positions
+from alphago.games.go.symmetry import SYMMETRIES
+from alphago.networks.backend import keras
+from alphago.networks.bits import packed
+from alphago.training.learner import (
+    NetworkLearner,
+    in_parts,
+    ready_for_int8,
+    seed_weights,
+    typical_planes,
+)
+from alphago.training.loop import Curve, Job, train
+
+
+def _ownership_scale(size: int, settings: ValueSettings) -> float:
+    """So that the sum of squared errors holds the mean over the points, times its weight."""
+    return float(settings.ownership**0.5 / size)
+
+
+def value_learner(
+    examples: Positions, start: Network | None, settings: ValueSettings, hardware: Hardware
+) -> NetworkLearner:
+    """`start` is a policy or value network whose layers it begins with."""
+    size, score_head = examples.games.size, settings.head == "score"
+
+    def build() -> keras.Model:
+        if start:
+            model = value_starting_from(start, settings.units, score_head)
+            if settings.batch_norm and start.kind == "value":
+                model = unfolded(export(model), typical_planes(examples))
+        else:
+            shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
+            model = value_network(size, *shape, score_head)
+        if settings.ownership and not score_head:
+            return with_ownership(model, _ownership_scale(size, settings))
+        return model
+
+    if not score_head:
+        return NetworkLearner(build, settings, hardware)
+    reader = functools.partial(reading_views, settings=settings)
+    return NetworkLearner(
+        build, settings, hardware, 1, score_loss(size, settings.ownership), reader
+    )
+
+
+def value_batch(
+    examples: Examples, settings: ValueSettings, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Packed planes under random symmetries, and their targets."""
+    if settings.head == "score":
+        return score_examples(examples, settings, rng)
+    positions = examples.positions
+    symmetries, targets = rng.integers(SYMMETRIES, size=len(positions)), positions.outcomes[:, None]
+    if settings.ownership:
+        scale = _ownership_scale(positions.games.size, settings)
+        targets = np.hstack([targets, examples.final_owners(symmetries) * scale], dtype=np.float32)
+    return packed(input_planes(positions.boards(), symmetries), PLANES), targets
+
+
+def train_value_network(
+    job: Job,
+    shards: Sequence[Path],
+    start: Network | None,
+    settings: ValueSettings,
+    expert_games: Games | None = None,
+) -> tuple[Network, Curve]:
+    """The curve's errors are on self-play, and with `expert_games` also on theirs."""
+    first = Games.load(shards[0])
+    at_once = max(settings.games_in_memory // len(first), 1)
+
+    @functools.lru_cache(2)
+    def window(number: int) -> Examples:
+        """Data that does not fit in memory is visited a random handful of shards at a time."""
+        chosen = sorted(job.rng(0, number).permutation(len(shards))[:at_once])
+        counted = bool(settings.ownership) or settings.head == "score"
+        return Examples.of_self_play([shards[shard] for shard in chosen], counted)
+
+    steps_in_window = (
+        max(len(window(0)) // settings.batch, 1) if at_once < len(shards) else settings.steps
+    )
+    measured = {
+        "train": window(0).positions,
+        "validation": load_examples(shards[:at_once], "validation"),
+    }
+    experts, expert_batch = None, round(settings.expert_share * settings.batch)
+    if expert_games and expert_batch:
+        even = even_games(expert_games)
+        experts = Examples(even.split("train").positions())
+        measured["expert validation"] = even.split("validation").positions()
+        if not len(experts):
+            raise InputError("value.expert_share: no game is even, decided and long enough")
+    samples = {  # A trial on a few games may have none held out.
+        name: positions.sample(settings.curve_positions, job.rng())
+        for name, positions in measured.items()
+        if len(positions)
+    }
+    seed_weights(job.seed)
+    learner = value_learner(samples["train"], start, settings, job.hardware)
+    loading = threading.Lock()
+    chosen_file = job.folder / "chosen.checkpoint.h5"
+
+    def prepare(step: int) -> tuple[Array, ...]:
+        with loading:
+            rng, own = job.rng(step), window(step // steps_in_window)
+        drawn = [own[rng.integers(len(own), size=settings.batch - expert_batch)]]
+        if experts:
+            drawn.append(experts[rng.integers(len(experts), size=expert_batch)])
+        return in_parts(lambda part: value_batch(part, settings, rng), *drawn)
+
+    def take_step(step: int, batch: tuple[Array, ...]) -> None:
+        learner.step(step, *batch)
+
+    def measure(curve: Curve) -> dict[str, float]:
+        network = learner.network()
+        value = value_function(network, gpu=job.hardware.gpu)
+        errors = {
+            name: value_error(value, part, job.threads)["value"] for name, part in samples.items()
+        }
+        choosing = settings.keep_best and "validation" in errors
+        earlier_best = choosing and any(at["validation"] <= errors["validation"] for at in curve)
+        if not (earlier_best and chosen_file.exists()):
+            network.save(chosen_file)
+        return errors
+
+    curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
+    return ready_for_int8(Network.load(chosen_file), samples["train"]), curve

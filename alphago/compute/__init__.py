@@ -1,0 +1,1 @@
+"""Where work runs: on threads, in processes, or on a cluster."""

@@ -1,0 +1,133 @@
+"""Stored files: each carries a format version, and appears whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import h5py
+
+from alphago.core.errors import InputError
+
+#: The version that is written, for each kind of file. Every earlier one must stay readable.
+VERSIONS = {
+    "game store": 1,
+    "planes": 1,
+    "network": 2,  # Version 2 may have a score head.
+    "dual network": 1,
+    "linear policy": 1,
+    "model": 1,
+    "checkpoint": 1,
+    "stage": 1,
+    "stopwatch": 1,
+    "metrics": 1,
+    "budget": 1,
+    "study": 1,
+    "match": 1,
+    "match game": 1,
+    "judged positions": 1,
+    "judged match": 1,
+}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` if the block succeeds."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, but a file is to be written there")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only process at work in a folder, and clear away a killed one's scratch files."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, but a folder is needed")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another alphago command is working here") from None
+    try:
+        for pattern in (".*.partial", "stages/**/.*.partial"):
+            for leftover in folder.glob(pattern):
+                leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file, unless it already holds this content."""
+    if not (path.is_file() and path.read_bytes() == content):
+        with replacing(path) as scratch:
+            scratch.write_bytes(content)
+
+
+def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    stamped = {"format": kind, "version": VERSIONS[kind], **content}
+    write_bytes(path, json.dumps(stamped, indent=1, allow_nan=False).encode() + b"\n")
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    with _reading(path, kind):
+        content = dict(json.loads(path.read_bytes()))
+        _check_format(path, kind, content)
+    return {key: value for key, value in content.items() if key not in ("format", "version")}
+
+
+@contextmanager
+def write_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
+    with replacing(path) as scratch, h5py.File(scratch, "w") as file:
+        file.attrs.update(format=kind, version=VERSIONS[kind])
+        yield file
+
+
+def put_array(file: h5py.File, name: str, array: Any) -> None:
+    """Store an array with a checksum, so that damage is noticed when it is read."""
+    file.create_dataset(name, data=array, fletcher32=array.ndim > 0 and array.size > 0)
+
+
+@contextmanager
+def read_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
+    """Open a stored file. Anything missing or unreadable inside the block is an InputError."""
+    with _reading(path, kind), h5py.File(path, "r") as file:
+        _check_format(path, kind, file.attrs)
+        yield file
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path}: damaged, or not a {kind} file") from error
+
+
+def _check_format(path: Path, kind: str, header: Mapping[str, Any]) -> None:
+    if header.get("format") != kind:
+        raise InputError(f"{path}: not a {kind} file")
+    if header["version"] > VERSIONS[kind]:
+        raise InputError(f"{path}: {kind} format {header['version']} needs a newer alphago")
+
+
+def spreadsheet_text(cell: object) -> object:
+    """A CSV cell that a spreadsheet will not take for a formula."""
+    risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if risky else cell

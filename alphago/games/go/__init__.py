@@ -1,0 +1,1 @@
+"""Go: rules, ladders, scoring, symmetries and coordinates."""

@@ -1,0 +1,1 @@
+"""Game records: reading and writing SGF, the game store, and downloads."""

@@ -1,1 +1,0 @@
-"""The game: rules, ladders, scoring, symmetries and coordinates."""

@@ -1,0 +1,1 @@
+"""What all networks share: stored layers, ONNX graphs, Keras and accelerators."""

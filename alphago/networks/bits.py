@@ -1,0 +1,26 @@
+"""Planes travel to a device eight to a byte, since copying them would otherwise starve a GPU."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from alphago.core.jit import Array
+
+_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
+
+
+def packed(planes: Array, count: int) -> Array:
+    """uint8 [board, byte]: the first `count` planes of each board."""
+    return np.packbits(planes[..., :count].reshape(len(planes), -1), axis=1)
+
+
+def packed_length(shape: tuple[int, ...]) -> int:
+    return math.ceil(math.prod(shape) / 8)
+
+
+def unpacked(bits: Any, shape: tuple[int, ...], ops: Any) -> Any:
+    """float32 [board, *shape], by Keras's `ops`."""
+    flat = ops.take(_BITS_OF_BYTE, ops.cast(bits, "int32"), axis=0)
+    flat = ops.reshape(flat, (-1, 8 * packed_length(shape)))
+    return ops.reshape(flat[:, : math.prod(shape)], (-1, *shape))

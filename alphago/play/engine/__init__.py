@@ -1,0 +1,1 @@
+"""Choosing moves in a real game: time, passing, dead stones and resignation."""

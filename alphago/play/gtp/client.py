@@ -1,0 +1,168 @@
+"""Another program, played through GTP."""
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from typing import IO
+
+from alphago.games.go.coords import COLOUR_LETTER, colour_of, from_vertex, to_vertex
+from alphago.games.go.game import Game
+from alphago.play.engine.clock import Clock
+from alphago.play.engine.players import RESIGN, Forfeit
+
+
+class Refusal(Forfeit):
+    """A failure response."""
+
+
+class GtpProgram:
+    """A running program. Whatever goes wrong with it is a Forfeit."""
+
+    def __init__(
+        self, command: Sequence[str], timeout: float, log: IO[bytes] | None = None
+    ) -> None:
+        """`timeout` is the most seconds that a response may take; `log` receives its stderr."""
+        self._timeout = timeout
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log or subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,  # So that a wrapper script's children can be ended with it.
+            )
+        except OSError as error:
+            raise Forfeit(f"could not start: {error.strerror}") from None
+        self._lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with (
+            open(self._process.stdout.fileno(), "rb", closefd=False) as output,
+            self._process.stdout,
+        ):
+            for line in output:
+                self._lines.put(line)
+        self._lines.put(b"")
+
+    def send(self, command: str, extra_seconds: float = 0) -> str:
+        assert self._process.stdin
+        deadline = time.monotonic() + self._timeout + extra_seconds
+        with contextlib.suppress(OSError):  # Its end is noticed below.
+            self._process.stdin.write(f"{command}\n".encode())
+        lines: list[str] = []
+        while not lines or lines[-1]:
+            try:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise queue.Empty
+                line = self._lines.get(timeout=left)
+            except queue.Empty:
+                raise Forfeit(f"hung on {command!r}") from None
+            if not line:
+                raise Forfeit(f"crashed on {command!r}")
+            if lines or line.startswith((b"=", b"?")):  # Some programs print a banner first.
+                lines.append(line.decode(errors="replace").strip())
+        response = "\n".join(lines)[1:].strip()
+        if lines[0][0] == "?":
+            raise Refusal(f"refused {command!r}: {response[:100]}")
+        return response
+
+    def offer(self, command: str) -> str | None:
+        """Send a command that the program need not know."""
+        try:
+            return self.send(command)
+        except Refusal:
+            return None
+
+    def close(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired), self._process.stdin:
+            self._process.stdin.write(b"quit\n")
+            self._process.wait(1)
+        if self._process.poll() is None:
+            if hasattr(os, "killpg"):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.wait()
+
+
+class GtpPlayer:
+    """Plays one game."""
+
+    def __init__(self, command: Sequence[str], timeout: float) -> None:
+        self._program = GtpProgram(command, timeout)
+        self._told: int | None = None  # How many moves it knows of.
+        self._counts_stones = False  # It was told of byo-yomi as one stone to a period.
+
+    def prepare(self, game: Game, clock: Clock | None) -> None:
+        """Set up its board. This is not on the clock."""
+        program = self._program
+        for command in (f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"):
+            program.send(command)
+        vertices = [to_vertex(abs(stone), game.size) for stone in game.setup]
+        if not game.handicap or program.offer(f"set_free_handicap {' '.join(vertices)}") is None:
+            self._play(game.setup, game.size)
+        if clock:
+            main, period = round(clock.main), round(clock.period)
+            if (
+                not clock.periods
+                or program.offer(f"kgs-time_settings byoyomi {main} {period} {clock.periods}")
+                is None
+            ):
+                program.offer(
+                    f"time_settings {main} {period} {clock.stones or min(clock.periods, 1)}"
+                )
+                self._counts_stones = True
+        self._told = 0
+
+    def _play(self, moves: Sequence[int], size: int) -> None:
+        for move in moves:
+            self._program.send(
+                f"play {COLOUR_LETTER[colour_of(move)]} {to_vertex(abs(move), size)}"
+            )
+
+    def _catch_up(self, game: Game) -> None:
+        if self._told is None:
+            self.prepare(game, None)
+        self._play(game.moves[self._told :], game.size)
+        self._told = len(game.moves)
+
+    def move(self, game: Game, clock: Clock | None = None, cleanup: bool = False) -> int:
+        self._catch_up(game)
+        colour, program = COLOUR_LETTER[game.to_move], self._program
+        if clock:
+            count = min(clock.count, 1) if clock.periods and self._counts_stones else clock.count
+            program.offer(f"time_left {colour} {int(clock.left)} {count}")
+        vertex = program.offer(f"kgs-genmove_cleanup {colour}") if cleanup else None
+        if vertex is None:
+            vertex = program.send(f"genmove {colour}", clock.left + clock.period if clock else 0)
+        self._told = len(game.moves) + 1
+        try:
+            return RESIGN if vertex.lower() == "resign" else from_vertex(vertex, game.size)
+        except ValueError:
+            raise Forfeit(f"answered {vertex[:40]!r}, which is not a move") from None
+
+    def ponder(self, game: Game) -> None:
+        pass
+
+    def dead_stones(self, game: Game) -> frozenset[int] | None:
+        self._catch_up(game)
+        listed = self._program.offer("final_status_list dead")
+        try:
+            return (
+                None
+                if listed is None
+                else frozenset(from_vertex(v, game.size) for v in listed.split())
+            )
+        except ValueError:
+            return None
+
+    def close(self) -> None:
+        self._program.close()

@@ -1,0 +1,301 @@
+"""The commands of the Go Text Protocol, version 2, with those that KGS and Leela Zero added."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from alphago import __version__
+from alphago.core.errors import InputError
+from alphago.core.files import write_bytes
+from alphago.games.go.coords import BLACK, PASS, WHITE, colour_of, from_vertex, to_vertex
+from alphago.games.go.game import KOMI, Game, IllegalMove, handicap_points, most_fixed_handicap
+from alphago.games.go.records.sgf import read_game, write_game
+from alphago.games.go.scoring import result_text, score
+from alphago.play.engine.clock import Clock
+from alphago.play.engine.endings import chains_by_status
+from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.players import RESIGN
+from alphago.play.gtp.analysis import Analysis
+from alphago.play.models.classic import knowledge_of
+from alphago.play.models.model import Model, shipped_models
+
+#: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
+GTP_VERSION = f"0.17.{__version__}"
+
+
+class Failure(Exception):
+    """A command's failure response."""
+
+
+def _colour(word: str) -> int:
+    if word.lower() not in ("b", "black", "w", "white"):
+        raise Failure("syntax error")
+    return BLACK if word[0] in "bB" else WHITE
+
+
+def _number(word: str, least: float = 0, most: float = 1e9) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        number = math.nan
+    if not least <= number <= most:
+        raise Failure("syntax error")
+    return number
+
+
+def _integer(word: str) -> int:
+    if not (word.isascii() and word.isdigit() and len(word) < 10):
+        raise Failure("syntax error")
+    return int(word)
+
+
+class Commands:
+    """One method for each command. It takes the arguments as text, and returns the response."""
+
+    def __init__(self, model: str | Path | None, settings: dict[str, object], seed: int) -> None:
+        """With no `model`, the shipped ones. Raises InputError for bad models and settings."""
+        self._fixed_model, self._settings, self._seed = model, settings, seed
+        self._engines: dict[int, Engine] = {}
+        self._ready = False
+        self._controls: Clock | None = None
+        self._clocks: dict[int, Clock] = {}
+        size = Model(model).size if model else 19
+        self._load(size)
+        self.game = Game(size, KOMI)
+        self.table: dict[str, Callable[..., str | Analysis | None]] = {
+            "protocol_version": lambda: "2",
+            "name": lambda: "AlphaGo reproduction",
+            "version": lambda: GTP_VERSION,
+            "known_command": lambda name: str(name in self.table).lower(),
+            "list_commands": lambda: "\n".join(self.table),
+            "quit": self.rest,
+            "boardsize": self.boardsize,
+            "clear_board": lambda: self._new_game(Game(self.game.size, self.game.komi)),
+            "komi": self.komi,
+            "play": self.play,
+            "genmove": lambda colour: self._generate(_colour(colour)),
+            "reg_genmove": lambda colour: self._generate(_colour(colour), play=False),
+            "undo": self.undo,
+            "showboard": lambda: f"\n{self.game}",
+            "loadsgf": self.loadsgf,
+            "printsgf": self.printsgf,
+            "fixed_handicap": self.fixed_handicap,
+            "place_free_handicap": self.place_free_handicap,
+            "set_free_handicap": self.set_free_handicap,
+            "time_settings": self.time_settings,
+            "time_left": self.time_left,
+            "kgs-time_settings": self.kgs_time_settings,
+            "final_score": self.final_score,
+            "final_status_list": self.final_status_list,
+            "kgs-genmove_cleanup": lambda colour: self._generate(_colour(colour), cleanup=True),
+            "kgs-game_over": self.rest,
+            "lz-analyze": self.lz_analyze,
+            "lz-genmove_analyze": self.lz_genmove_analyze,
+        }
+
+    def _load(self, size: int) -> None:
+        if size not in self._engines:
+            model = Model.for_size(size, self._fixed_model)
+            settings = search_settings(model, self._settings, "search settings")
+            self._engines[size] = Engine(
+                knowledge_of(model, settings), settings, size, model.komi, self._seed
+            )
+
+    def get_ready(self) -> None:
+        """Load the kernels, once. Clients set the board up before any clock runs."""
+        if not self._ready:
+            self.engine.warm_up(self.game.size)
+            self._ready = True
+
+    @property
+    def engine(self) -> Engine:
+        return self._engines[self.game.size]
+
+    def rest(self) -> None:
+        self.engine.close()
+
+    def _new_game(self, game: Game) -> None:
+        """Raises Failure, and changes nothing, if there is no model of the game's size."""
+        if game.size != self.game.size:
+            if self._fixed_model or f"{game.size}x{game.size}" not in shipped_models():
+                raise Failure("unacceptable size")
+            self._load(game.size)
+        self.rest()
+        self.game = game
+        self._set_controls(self._controls)
+
+    def boardsize(self, size: str) -> None:
+        if not 5 <= _integer(size) <= 19:
+            raise Failure("unacceptable size")
+        self._new_game(Game(int(size), self.game.komi))
+
+    def komi(self, points: str) -> None:
+        self.game.komi = _number(points, -1000, 1000)
+
+    def _point(self, vertex: str) -> int:
+        try:
+            return from_vertex(vertex, self.game.size)
+        except ValueError:
+            well_formed = vertex[:1].isalpha() and vertex[1:].isdigit() and vertex[0] not in "iI"
+            raise Failure("illegal move" if well_formed else "syntax error") from None
+
+    def play(self, colour: str, vertex: str) -> None:
+        side = _colour(colour)
+        if vertex.lower() != "resign":
+            try:
+                self.game.play(self._point(vertex), side)
+            except IllegalMove:
+                raise Failure("illegal move") from None
+        self.rest()
+
+    def undo(self) -> None:
+        if not self.game.moves:
+            raise Failure("cannot undo")
+        self.rest()
+        *earlier, last = self.game.moves
+        self.game = self.game.after(earlier)
+        self.game.to_move = colour_of(last)
+
+    def _generate(
+        self,
+        colour: int,
+        play: bool = True,
+        cleanup: bool = False,
+        watch: Callable[..., None] | None = None,
+    ) -> str:
+        started, clock, view = (
+            time.monotonic(),
+            self._clocks.get(colour),
+            self.game.turned_to(colour),
+        )
+        point = self.engine.move(view, clock, cleanup, watch)
+        if watch:
+            watch(True)
+        if clock and play:
+            clock.spend(time.monotonic() - started)
+        if point == RESIGN:
+            return "resign"
+        if play:
+            self.game.play(point, colour)
+            self.engine.ponder(self.game)
+        return to_vertex(point, self.game.size)
+
+    def loadsgf(self, file: str, move_number: str | None = None) -> str:
+        before = None if move_number is None else max(_integer(move_number) - 1, 0)
+        try:
+            record = read_game(Path(file))
+        except (InputError, OSError) as error:
+            raise Failure(f"cannot load file: {error}") from None
+        game = record.game(before)
+        game.komi = self.game.komi if record.komi is None else record.komi
+        self._new_game(game)
+        return "black" if game.to_move == BLACK else "white"
+
+    def printsgf(self, file: str = "-") -> str:
+        record = write_game(self.game)
+        if file == "-":
+            return record.decode().strip()
+        try:
+            write_bytes(Path(file), record)
+        except (InputError, OSError, ValueError) as error:
+            raise Failure(f"cannot save file: {error}") from None
+        return ""
+
+    def _place(self, points: list[int]) -> str:
+        if self.game.moves or self.game.setup:
+            raise Failure("board not empty")
+        if not 2 <= len(points) == len(set(points) - {PASS}) < self.game.size**2:
+            raise Failure("bad vertex list")
+        self.rest()
+        self.game = Game(self.game.size, self.game.komi, points)
+        return " ".join(to_vertex(point, self.game.size) for point in points)
+
+    def fixed_handicap(self, stones: str) -> str:
+        try:
+            return self._place(handicap_points(self.game.size, _integer(stones)))
+        except ValueError:
+            raise Failure("invalid number of stones") from None
+
+    def place_free_handicap(self, stones: str) -> str:
+        """The fixed points as far as they go, then the policy's choices. GTP allows fewer."""
+        wanted, size = _integer(stones), self.game.size
+        if not 2 <= wanted < size * size:
+            raise Failure("invalid number of stones")
+        fixed = min(wanted, most_fixed_handicap(size))
+        points = handicap_points(size, fixed) if fixed else []
+        while len(points) < min(wanted, size * size // 4):
+            self.engine.look_at(Game(size, self.game.komi, points).turned_to(BLACK))
+            points.append(next(m.point for m in self.engine.search.moves() if m.point != PASS))
+        return self._place(points)
+
+    def set_free_handicap(self, *vertices: str) -> None:
+        try:
+            self._place([from_vertex(vertex, self.game.size) for vertex in vertices])
+        except ValueError:
+            raise Failure("bad vertex list") from None
+
+    def _set_controls(self, controls: Clock | None) -> None:
+        self._controls = controls
+        self._clocks = (
+            {colour: copy.copy(controls) for colour in (BLACK, WHITE)} if controls else {}
+        )
+
+    def time_settings(self, main: str, period: str, stones: str) -> None:
+        clock = Clock(_number(main), _number(period), stones=_integer(stones))
+        unlimited = (clock.period and not clock.stones) or not (clock.main or clock.period)
+        self._set_controls(None if unlimited else clock)
+
+    def kgs_time_settings(self, system: str, *numbers: str) -> None:
+        match system.lower(), numbers:
+            case "none", _:
+                self._set_controls(None)
+            case "absolute", (main,):
+                self._set_controls(Clock(_number(main)))
+            case "canadian", (main, period, stones):
+                self.time_settings(main, period, stones)
+            case "byoyomi", (main, period, periods):
+                seconds = _number(period) if _integer(periods) else 0
+                self._set_controls(Clock(_number(main), seconds, periods=int(periods)))
+            case _:
+                raise Failure("syntax error")
+
+    def time_left(self, colour: str, seconds: str, count: str) -> None:
+        side, left, units = _colour(colour), max(_number(seconds, -1e9), 0), _integer(count)
+        if left or units or side in self._clocks:  # Some clients send "0 0" for no limit.
+            clock = self._clocks.setdefault(side, Clock(left))
+            in_main_time = 0 < clock.period < left  # Some clients count the periods even then.
+            clock.left, clock.count = left, 0 if in_main_time else units
+            clock.spend(0, moved=False)
+
+    def final_score(self) -> str:
+        return result_text(
+            score(self.game.board, self.game.komi, self.engine.dead_stones(self.game))
+        )
+
+    def final_status_list(self, status: str) -> str:
+        if status.lower() not in ("alive", "dead", "seki"):
+            raise Failure("syntax error")
+        chains = chains_by_status(self.game, self.engine.dead_stones(self.game))[status.lower()]
+        return "\n".join(" ".join(to_vertex(s, self.game.size) for s in chain) for chain in chains)
+
+    def _analysis(self, words: tuple[str, ...]) -> tuple[int, Analysis]:
+        """From `[colour] [interval] [centiseconds]`."""
+        rest = [word.lower() for word in words]
+        colour = _colour(rest.pop(0)) if rest and rest[0][0] in "bw" else self.game.to_move
+        if len(rest) == 2 and rest[0] == "interval":
+            rest.pop(0)
+        if len(rest) > 1:
+            raise Failure("syntax error")
+        return colour, Analysis(self.engine, self.game.size, _integer(rest[0]) / 100 if rest else 1)
+
+    def lz_analyze(self, *words: str) -> Analysis:
+        colour, analysis = self._analysis(words)
+        self.engine.look_at(self.game.turned_to(colour))
+        return analysis
+
+    def lz_genmove_analyze(self, *words: str) -> Analysis:
+        colour, analysis = self._analysis(words)
+        analysis.generate = lambda watch: self._generate(colour, watch=watch)
+        return analysis

@@ -1,0 +1,91 @@
+"""GTP's lines and responses: the conversation around `gtp.Commands`."""
+
+import inspect
+import io
+import queue
+import re
+import threading
+from collections.abc import Callable, Iterable
+from typing import TextIO
+
+from alphago.core.errors import InputError
+from alphago.play.gtp.analysis import Analysis
+from alphago.play.gtp.commands import Commands, Failure
+
+_FILE_COMMANDS = ("loadsgf", "printsgf")
+_GREETINGS = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")
+
+
+class GtpEngine:
+    """Answers GTP commands."""
+
+    def __init__(self, commands: Commands) -> None:
+        self._commands = commands
+
+    def send(self, line: str) -> str:
+        """The response to one command, such as "= D4" or "? illegal move"."""
+        out = io.StringIO()
+        self._answer(line, out, interrupted=lambda _: True)
+        return out.getvalue().rstrip()
+
+    def serve(self, lines: Iterable[bytes], out: TextIO) -> None:
+        """Answer until `quit` or the end of the input."""
+        inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        held: list[bytes | None] = []
+
+        def read() -> None:
+            for line in lines:
+                inbox.put(line)
+            inbox.put(None)
+
+        def interrupted(seconds: float) -> bool:
+            try:
+                held.append(inbox.get(timeout=seconds))
+            except queue.Empty:
+                return False
+            return True
+
+        threading.Thread(target=read, daemon=True).start()
+        while (line := held.pop() if held else inbox.get()) is not None:
+            if self._answer(line.decode(errors="replace"), out, interrupted) == "quit":
+                break
+        self._commands.rest()
+
+    def _answer(self, line: str, out: TextIO, interrupted: Callable[[float], bool]) -> str:
+        """Write the response, and return the name of the command if it succeeded."""
+
+        def write(text: str) -> None:
+            print(text, file=out, flush=True)
+
+        words = re.sub(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]", "", line).partition("#")[0].split()
+        if not words:
+            return ""
+        number = words.pop(0) if words[0].isascii() and words[0].isdigit() else ""
+        name, *arguments = words or [""]
+        try:
+            response = self._call(name.lower(), arguments)
+        except (Failure, InputError) as failure:
+            write(f"?{number} {' '.join(str(failure).split())}\n")
+            return ""
+        if isinstance(response, Analysis):
+            write(f"={number}")
+            response.stream(write, interrupted)
+            write("")
+        else:
+            write(f"={number} {response or ''}\n")
+        return name.lower()
+
+    def _call(self, name: str, arguments: list[str]) -> str | Analysis | None:
+        if name not in self._commands.table:
+            raise Failure("unknown command")
+        if name in _FILE_COMMANDS and len(arguments) > 1:  # A file's name may hold spaces.
+            number = [arguments.pop()] if name == "loadsgf" and arguments[-1].isdigit() else []
+            arguments = [" ".join(arguments).strip('"'), *number]
+        command = self._commands.table[name]
+        try:
+            inspect.signature(command).bind(*arguments)
+        except TypeError:
+            raise Failure("syntax error") from None
+        if name not in _GREETINGS:
+            self._commands.get_ready()
+        return command(*arguments)

@@ -1,0 +1,1 @@
+"""Matches between our players and outside programs."""

@@ -1,0 +1,112 @@
+"""Players as a match names them: `rvp`, `sl:temperature=1,model=DIR`, `gnugo`, or a command."""
+
+import functools
+import os
+import shlex
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
+
+from alphago.classic.networks.policies import Policy, network_policy
+from alphago.classic.rollouts.linear import LinearPolicy
+from alphago.classic.search.settings import SearchSettings, Variant
+from alphago.core.errors import InputError
+from alphago.core.settings import Settings, parse_assignments
+from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.players import Player, PolicyPlayer
+from alphago.play.gtp.client import GtpPlayer
+from alphago.play.models.classic import knowledge_of
+from alphago.play.models.model import Model
+
+POLICIES = ("sl", "rl", "rollout", "tree", "random")
+GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --positional-superko --seed {seed}"
+
+
+NewPlayer = Callable[[int], Player]  # For one game, from a seed.
+
+
+class PolicySettings(Settings):
+    temperature: Annotated[float, Field(ge=0)] = 0  # At 0 it plays its first choice.
+    symmetries: Annotated[int, Field(ge=1, le=8)] = 1
+    int8: bool = False
+    gpu: bool = False
+
+
+@dataclass(frozen=True)
+class Entrant:
+    load: Callable[[], NewPlayer]  # Can be sent to a cluster's workers, and called there.
+    identity: Any  # What makes it this player, so that a resumed match is the same match.
+    cores: int | None  # That it needs to itself; None if it plays the same on a busy machine.
+
+
+def find_program(name: str) -> str | None:
+    """Debian keeps GNU Go in a folder that is often not on the path."""
+    return shutil.which(name, path=os.environ.get("PATH", os.defpath) + os.pathsep + "/usr/games")
+
+
+def entrant(
+    text: str, size: int, model: str | Path | None, search: dict[str, Any], timeout: float
+) -> Entrant:
+    """`model` and the `search` settings hold for our players unless their own options differ."""
+    kind, _, rest = text.partition(":")
+    if kind not in (*get_args(Variant), *POLICIES):
+        command = GNU_GO if text == "gnugo" else text
+        load = functools.partial(_program_players, command, timeout)
+        return Entrant(load, command, None if text == "gnugo" else 1)
+    options = parse_assignments(filter(None, rest.split(",")))
+    name = str(options.pop("model")) if "model" in options else model
+    ours = None if kind == "random" else Model.for_size(size, name)
+    if not ours or kind in POLICIES:
+        sampling = {} if kind in ("sl", "rl") else {"temperature": 1}
+        settings = PolicySettings.parse({**sampling, **options}, text)
+        load = functools.partial(_policy_players, ours, kind, settings)
+        return Entrant(load, ours.digest() if ours else kind, None)
+    if {"seconds", "simulations"} & {*options}:
+        search = {
+            key: value for key, value in search.items() if key not in ("seconds", "simulations")
+        }
+    chosen = search_settings(ours, {"ponder": False, **search, "variant": kind, **options}, text)
+    repeatable = chosen.simulations and chosen.thread_count == 1 and not chosen.cluster
+    return Entrant(
+        functools.partial(_engines, ours, chosen),
+        [ours.digest(), chosen.model_dump(mode="json", by_alias=True, exclude_defaults=True)],
+        None if kind == "p" or repeatable else chosen.thread_count,
+    )
+
+
+def _engines(model: Model, settings: SearchSettings) -> NewPlayer:
+    knowledge = knowledge_of(model, settings)
+    new_engine = functools.partial(Engine, knowledge, settings, model.size, model.komi)
+    new_engine().warm_up(model.size)
+    return new_engine
+
+
+def _policy_players(model: Model | None, kind: str, settings: PolicySettings) -> NewPlayer:
+    policy: Policy = LinearPolicy.uniform()
+    if model and kind in ("sl", "rl"):
+        network = model.evaluator("sl" if kind == "sl" else "rl", settings.int8, settings.gpu)
+        policy = network_policy(network, settings.symmetries)
+    elif model:
+        policy = getattr(model, kind)
+    return functools.partial(PolicyPlayer, policy, settings.temperature)
+
+
+def _program_players(command: str, timeout: float) -> NewPlayer:
+    """`{seed}` in a command becomes the game's seed. No shell is involved."""
+    try:
+        name, *arguments = shlex.split(command)
+    except ValueError:
+        raise InputError(f"{command!r}: not a player, nor a well-formed command") from None
+    program = find_program(str(Path(name).expanduser()) if name.startswith("~/") else name)
+    if not program:
+        ours = ", ".join((*get_args(Variant), *POLICIES))
+        raise InputError(f"{name}: no such program, and not one of our players ({ours})")
+
+    def start(seed: int) -> Player:
+        return GtpPlayer([program, *(a.replace("{seed}", str(seed)) for a in arguments)], timeout)
+
+    return start

@@ -1,0 +1,82 @@
+"""One game between two players, scored by a rule that trusts neither.
+
+After two passes both name the dead stones. If they agree, those come off. If not, play goes
+on until two more passes, and the board is scored as it then stands.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, to_vertex
+from alphago.games.go.game import Game, IllegalMove, move_limit
+from alphago.games.go.scoring import result_text, score
+from alphago.play.engine.clock import Clock
+from alphago.play.engine.players import RESIGN, Forfeit, Player
+from alphago.play.gtp.client import GtpPlayer
+
+
+@dataclass(frozen=True)
+class Outcome:
+    winner: int  # BLACK, WHITE, or 0 for a draw.
+    result: str  # As SGF writes it.
+    forfeit: str | None = None  # Why the loser forfeited.
+
+
+def play_game(
+    game: Game, seats: Mapping[int, Callable[[], Player]], clocks: Mapping[int, Clock]
+) -> Outcome:
+    """Play `game` on to its end. `seats` gives each colour's way to start a player."""
+    with ExitStack() as stack:
+        players, colour = {}, BLACK
+        try:
+            for colour, start in seats.items():
+                players[colour] = player = start()
+                stack.callback(player.close)
+                if isinstance(player, GtpPlayer):
+                    player.prepare(game, clocks.get(colour))
+            for cleanup in (False, True):
+                fewest = len(game.moves) + 2 * cleanup
+                while len(game.moves) < move_limit(game.size) and (
+                    len(game.moves) < fewest or not game.is_over
+                ):
+                    colour = game.to_move
+                    if loss := _take_turn(game, players[colour], clocks.get(colour), cleanup):
+                        return loss
+                opinions = set()
+                for colour in () if cleanup else players:
+                    opinions.add(players[colour].dead_stones(game))
+                dead = opinions.pop() if len(opinions) == 1 else None
+                if dead is not None and all(abs(game.board["colour"][s]) == 1 for s in dead):
+                    return _scored(game, dead)
+        except Forfeit as reason:
+            return _loss(colour, "F", str(reason))
+    return _scored(game, frozenset())
+
+
+def _take_turn(game: Game, player: Player, clock: Clock | None, cleanup: bool) -> Outcome | None:
+    started, colour = time.monotonic(), game.to_move
+    point = player.move(game, clock, cleanup)
+    if clock and not clock.spend(time.monotonic() - started):
+        return _loss(colour, "T", "lost on time")
+    if point == RESIGN:
+        return _loss(colour, "R")
+    try:
+        game.play(point)
+    except IllegalMove as fault:
+        raise Forfeit(f"played {to_vertex(point, game.size)}, which is {fault}") from None
+    player.ponder(game)
+    return None
+
+
+def _loss(loser: int, how: str, forfeit: str | None = None) -> Outcome:
+    winner = WHITE if loser == BLACK else BLACK
+    return Outcome(winner, f"{COLOUR_LETTER[winner]}+{how}", forfeit)
+
+
+def _scored(game: Game, dead: frozenset[int]) -> Outcome:
+    lead = score(game.board, game.komi, dead)
+    return Outcome(int(np.sign(lead)), result_text(lead))

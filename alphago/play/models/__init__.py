@@ -1,0 +1,1 @@
+"""Model folders, and what each kind of model can do."""

@@ -1,1 +1,0 @@
-"""Game records: SGF in and out, and the HDF5 game store."""

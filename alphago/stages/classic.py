@@ -1,0 +1,269 @@
+"""The stages of Figure 1, in order: what each needs, and what it leaves in its folder.
+
+The trainers of networks are imported only when they run, since they bring in TensorFlow.
+"""
+
+import shutil
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from alphago.classic.networks.network import Network
+from alphago.classic.networks.policies import player_from
+from alphago.classic.rollouts.linear import LinearPolicy
+from alphago.classic.rollouts.rollout import RolloutPolicy, prepare
+from alphago.classic.training.linear import train_linear_policies
+from alphago.classic.training.value_data import generate_value_data
+from alphago.core.errors import InputError
+from alphago.core.files import write_bytes
+from alphago.games.go.records.filters import Filters
+from alphago.games.go.records.ingest import ingest
+from alphago.games.go.records.sources import list_files
+from alphago.games.go.records.store import SPLITS, Games
+from alphago.play.models.model import Model, NetworkPart
+from alphago.stages.evaluation import evaluate_run
+from alphago.stages.model_folder import write_model
+from alphago.stages.settings import Pipeline, game_paths
+from alphago.stages.stage import Stage, chosen, file_digest
+from alphago.training.loop import Job
+
+Results = dict[str, Any]
+
+
+def _games(stage: Stage) -> Games:
+    return Games.load(stage.folder / "games.h5")
+
+
+def _network(stage: Stage) -> Network:
+    return Network.load(stage.folder / "network.h5")
+
+
+def _shards(stage: Stage) -> list[Path]:
+    return sorted(stage.folder.glob("shard-*.h5"))
+
+
+def _keep(job: Job, network: Network, curve: Any, steps: int) -> Results:
+    network.save(job.folder / "network.h5")
+    return {**network.architecture(), "steps": steps, "curve": curve}
+
+
+def _settling_policy(stage: Stage | None) -> RolloutPolicy | None:
+    return prepare(LinearPolicy.load(stage.folder / "rollout.h5")) if stage else None
+
+
+class _Stored(NamedTuple):
+    network: Network | None
+    label: str | None  # Stands for it in a stage's settings: its content matters, not its name.
+
+    def named_in(self, settings: dict[str, Any], key: str = "start_from") -> dict[str, Any]:
+        return {**settings, key: self.label} if self.network else settings
+
+
+class Plan:
+    def __init__(self, name: str, pipeline: Pipeline, folder: Path) -> None:
+        self.name, self.pipeline, self.folder = name, pipeline, folder
+        self.stages: dict[str, Stage] = {}
+        games = rollout_games = self._ingest("ingest", pipeline.sgf, pipeline.filters)
+        if pipeline.rollout.sgf:
+            rollout_games = self._ingest("ingest-rollout", pipeline.rollout.sgf, Filters())
+        sl = self._sl(games)
+        linear = self._rollout(rollout_games)
+        rl, value = sl, None
+        for number in range(1, pipeline.passes + 1):
+            suffix = f"-{number}" if number > 1 else ""
+            rl = self._rl(f"rl{suffix}", sl, value, linear)
+            data = self._value_data(f"value-data{suffix}", sl, rl, games, linear)
+            start = {"sl": sl, "rl": rl}.get(pipeline.value.start_from)
+            value = self._value(f"value{suffix}", data, start, games)
+        assert value
+        #: The stage and file of each part of the model.
+        self.parts = {
+            "sl": (sl, "network.h5"),
+            "rollout": (linear, "rollout.h5"),
+            "tree": (linear, "tree.h5"),
+            "rl": (rl, "network.h5"),
+            "value": (value, "network.h5"),
+        }
+        self._report(self._evaluate(games, rollout_games, data), games)
+
+    def _add(
+        self,
+        name: str,
+        settings: dict[str, Any],
+        work: Callable[[Job], Results],
+        *needs: Stage | None,
+        steps: int | None = None,
+    ) -> Stage:
+        if self.pipeline.reuse.model and name in self.pipeline.reuse.stages:
+            return self._reused(name)
+        seed = zlib.crc32(f"{self.pipeline.seed} {name}".encode()) if needs else 0
+        inputs = [stage for stage in needs if stage]
+        self.stages[name] = Stage(name, self.folder, settings, work, inputs, seed, steps)
+        return self.stages[name]
+
+    def _reused(self, name: str) -> Stage:
+        model = Model.for_size(self.pipeline.size, self.pipeline.reuse.model)
+        parts = {"rollout.h5": "rollout", "tree.h5": "tree"} if name == "rollout" else {}
+        files = {to: model.file(part) for to, part in (parts or {"network.h5": name}).items()}
+
+        def work(job: Job) -> Results:
+            for to, file in files.items():
+                write_bytes(job.folder / to, file.read_bytes())
+            return {**model.manifest.get("parts", {}).get(name, {}), "reused": True}
+
+        settings = {"files": [file_digest(file)[:16] for file in files.values()]}
+        self.stages[name] = Stage(name, self.folder, settings, work)
+        return self.stages[name]
+
+    def _stored(self, name: str | None, part: NetworkPart, *keywords: str | None) -> _Stored:
+        """The network of the model that a setting names, unless the name is one of its keywords."""
+        if name in keywords:
+            return _Stored(None, name)
+        model = Model.for_size(self.pipeline.size, name)
+        return _Stored(model.network(part), file_digest(model.file(part))[:16])
+
+    def _ingest(self, name: str, sgf: tuple[Path, ...], filters: Filters) -> Stage:
+        paths, size = game_paths(sgf), self.pipeline.size
+        files = list_files(paths)
+
+        def work(job: Job) -> Results:
+            summary = ingest(paths, size, job.folder / "games.h5", filters)
+            games = Games.load(job.folder / "games.h5")
+            splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
+            if not (splits["train"] if self.pipeline.is_fine_tuning else all(splits.values())):
+                shutil.rmtree(job.folder)
+                raise InputError(
+                    f"{paths[0]}: {len(games)} usable games are too few to hold some out"
+                )
+            names = [path.name for path in paths]
+            return (
+                {key: summary[key] for key in ("games", "positions", "skipped")}
+                | splits
+                | {"sources": names}
+            )
+
+        settings = {
+            "size": size,
+            "filters": chosen(filters),
+            "files": [file_digest(f)[:16] for f in files],
+        }
+        return self._add(name, settings, work)
+
+    def _sl(self, games: Stage) -> Stage:
+        settings = self.pipeline.sl
+        start = self._stored(settings.start_from, "sl", "random")
+
+        def work(job: Job) -> Results:
+            from alphago.classic.training.supervised import train_sl_policy
+
+            trained = train_sl_policy(job, _games(games), settings, start.network)
+            return _keep(job, *trained, settings.steps)
+
+        return self._add("sl", start.named_in(chosen(settings)), work, games, steps=settings.steps)
+
+    def _rollout(self, games: Stage) -> Stage:
+        settings = self.pipeline.rollout
+
+        def work(job: Job) -> Results:
+            policies, curve = train_linear_policies(job, _games(games), settings)
+            for name, policy in policies.items():
+                policy.save(job.folder / f"{name}.h5")
+            spans = policies["tree"].vocabulary.spans
+            weights = {feature: len(span) for feature, span in spans.items()}
+            return {"weights": weights, "positions": settings.positions, "curve": curve}
+
+        return self._add("rollout", chosen(settings, "sgf"), work, games)
+
+    def _rl(self, name: str, sl: Stage, last_value: Stage | None, linear: Stage) -> Stage:
+        settings, komi = self.pipeline.rl, self.pipeline.komi
+        start = self._stored(settings.start_from, "rl", "sl")
+        stored_value = self._stored(settings.baseline, "value", None)
+        settler = linear if settings.stop_when_settled else None
+
+        def work(job: Job) -> Results:
+            from alphago.classic.training.reinforce import train_rl_policy
+
+            baseline = _network(last_value) if last_value else stored_value.network
+            terms = baseline, settings, start.network, _settling_policy(settler)
+            return _keep(job, *train_rl_policy(job, _network(sl), komi, *terms), settings.steps)
+
+        named = stored_value.named_in(start.named_in(chosen(settings)), "baseline")
+        needs = sl, last_value, settler
+        return self._add(name, {"komi": komi, **named}, work, *needs, steps=settings.steps)
+
+    def _value_data(self, name: str, sl: Stage, rl: Stage, games: Stage, linear: Stage) -> Stage:
+        settings, size, komi = self.pipeline.value_data, self.pipeline.size, self.pipeline.komi
+        finisher = rl if settings.policy == "rl" else sl
+        experts = games if settings.openings == "expert" else None
+        settler = linear if settings.stop_when_settled else None
+
+        def work(job: Job) -> Results:
+            share, how = job.executor().shared, (settings.int8, job.hardware.gpu)
+            players = {stage: share(player_from, _network(stage), *how) for stage in {sl, finisher}}
+            openings = _games(experts).split("train") if experts else None
+            terms = settings, openings, _settling_policy(settler)
+            generate_value_data(job, size, komi, players[sl], players[finisher], *terms)
+            return {"games": settings.games}
+
+        needs = sl, finisher, experts, settler
+        return self._add(name, {"komi": komi, **chosen(settings)}, work, *needs)
+
+    def _value(self, name: str, data: Stage, policy: Stage | None, games: Stage) -> Stage:
+        settings = self.pipeline.value
+        stored = self._stored(settings.start_from, "value", "random", "sl", "rl")
+        experts = games if settings.expert_share else None
+
+        def work(job: Job) -> Results:
+            from alphago.classic.training.value import train_value_network
+
+            start = _network(policy) if policy else stored.network
+            expert_games = _games(experts) if experts else None
+            trained = train_value_network(job, _shards(data), start, settings, expert_games)
+            return _keep(job, *trained, settings.steps)
+
+        named = stored.named_in(chosen(settings))
+        return self._add(name, named, work, data, policy, experts, steps=settings.steps)
+
+    def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
+        pipeline = self.pipeline
+
+        def work(job: Job) -> Results:
+            write_model(job.folder / "model", self.manifest(), self.finished_parts())
+            return evaluate_run(job, pipeline, _games(games), _games(rollout_games), _shards(data))
+
+        parts = [stage for stage, _ in self.parts.values()]
+        settings = {"search": chosen(pipeline.search), **chosen(pipeline.evaluate)}
+        return self._add("evaluate", settings, work, games, rollout_games, data, *parts)
+
+    def _report(self, evaluation: Stage, games: Stage) -> Stage:
+        def work(job: Job) -> Results:
+            from alphago.stages.report import write_report
+
+            receipts = {
+                name: stage.receipt() for name, stage in self.stages.items() if name != "report"
+            }
+            model = evaluation.folder / "model"
+            write_report(
+                job.folder / "report.html", self.name, self.pipeline, receipts, model, _games(games)
+            )
+            return {}
+
+        return self._add("report", {"name": self.name}, work, evaluation, *self.stages.values())
+
+    def finished_parts(self) -> dict[str, Path]:
+        return {
+            part: stage.folder / file
+            for part, (stage, file) in self.parts.items()
+            if stage.is_done()
+        }
+
+    def manifest(self) -> dict[str, Any]:
+        stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]
+        return {
+            "size": self.pipeline.size,
+            "komi": self.pipeline.komi,
+            "search": chosen(self.pipeline.search),
+            "parts": {part: self.parts[part][0].facts() for part in self.finished_parts()},
+            "data": {stage.name: stage.facts() for stage in stores},
+        }

@@ -1,0 +1,159 @@
+"""A pipeline's settings, read from a TOML file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import Field, field_validator, model_validator
+
+from alphago.classic.search.settings import PLACEMENT, SearchSettings
+from alphago.classic.training.settings import (
+    Count,
+    LinearSettings,
+    ReinforceSettings,
+    SupervisedSettings,
+    ValueDataSettings,
+    ValueSettings,
+)
+from alphago.compute.executor import Hardware
+from alphago.core.errors import InputError
+from alphago.core.settings import Settings, bundled, overridden, read_toml, suggestion
+from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
+from alphago.games.go.game import KOMI
+from alphago.games.go.records.filters import Filters
+from alphago.zero.selfplay import SelfPlaySettings
+from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings
+
+SAMPLE = Path("sample")  # Stands for the bundled games.
+
+Kind = TypeVar("Kind", bound="Run")
+
+
+class EvaluationSettings(Settings):
+    positions: Count = 1_000_000  # At most, of the test games.
+    rl_games: Annotated[int, Field(ge=2, multiple_of=2)] = 1000
+    search_games: Annotated[int, Field(ge=2, multiple_of=2)] = 100
+    simulations: Count = 10_000
+
+
+class Reuse(Settings):
+    """Stages whose results are taken from a model, instead of being trained."""
+
+    model: str = ""
+    stages: tuple[Literal["sl", "rollout", "rl", "value"], ...] = ("sl", "rollout", "rl", "value")
+
+
+class Run(Settings):
+    """What every kind of pipeline has."""
+
+    size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
+    komi: Annotated[float, Field(ge=-100, le=100, multiple_of=0.5)] = KOMI
+    seed: Annotated[int, Field(ge=0)] = 1
+    threads: Count | None = None
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
+    hardware: Hardware = Hardware()
+    search: SearchSettings = SearchSettings()
+
+    def _check_placement(self, batches: Mapping[str, int]) -> None:
+        for name in filter(lambda name: getattr(self.search, name), PLACEMENT):
+            raise ValueError(f"search.{name} is not for pipelines: see the section hardware")
+        for name, batch in batches.items():
+            if batch % self.hardware.devices:
+                raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
+
+
+class Pipeline(Run):
+    """AlphaGo's, of 2016."""
+
+    sgf: tuple[Path, ...] = ()
+    passes: Annotated[int, Field(ge=1, le=9)] = 1  # Through rl, value-data and value.
+    reuse: Reuse = Reuse()
+    filters: Filters = Filters()
+    sl: SupervisedSettings = SupervisedSettings()
+    rollout: LinearSettings = LinearSettings()
+    rl: ReinforceSettings = ReinforceSettings()
+    value_data: ValueDataSettings = ValueDataSettings()
+    value: ValueSettings = ValueSettings()
+    evaluate: EvaluationSettings = EvaluationSettings()
+
+    @field_validator("sgf", mode="before")
+    @classmethod
+    def _one_path(cls, paths: Any) -> Any:
+        return (paths,) if isinstance(paths, str) else paths
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not self.sgf:
+            raise ValueError("no games to learn from: set sgf, or give --sgf")
+        self._check_placement(
+            {"sl": self.sl.batch, "value": self.value.batch, "rl": self.rl.batch or 0}
+        )
+        return self
+
+    @property
+    def is_fine_tuning(self) -> bool:
+        """Does a network start from a model's? A few games are then enough, with none held out."""
+        starts = self.sl.start_from, self.rl.start_from, self.value.start_from
+        return bool({*starts} - {"random", "sl", "rl"})
+
+
+class ZeroPipeline(Run):
+    """AlphaGo Zero's and AlphaZero's."""
+
+    loop: LoopSettings = LoopSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    network: DualTraining = DualTraining()
+    evaluate: RatingSettings = RatingSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_rollouts(cls, values: Mapping[str, Any]) -> Any:
+        return overridden({"search": {"variant": "vp", "beta": 1, "c_puct": 1.5}}, values)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.search.variant != "vp":
+            raise ValueError("search.variant must be vp: a Zero model has no rollouts")
+        if self.network.steps < self.loop.iterations:
+            raise ValueError("network.steps counts all iterations' steps: give each at least one")
+        self._check_placement({"network": self.network.batch})
+        return self
+
+
+def game_paths(paths: tuple[Path, ...]) -> list[Path]:
+    sample = bundled("data") / "sample-9x9.sgf.xz"
+    return [sample if path == SAMPLE and not path.exists() else path.expanduser() for path in paths]
+
+
+def find_pipeline(name: str | Path) -> Path:
+    """A TOML file, or the name of a bundled one."""
+    ours = {file.stem: file for file in bundled("pipelines").glob("*.toml")}
+    file = Path(name) if Path(name).is_file() else ours.get(str(name))
+    if file is None:
+        hint = suggestion(str(name), ours) or f" (the bundled ones are {', '.join(sorted(ours))})"
+        raise InputError(f"{name}: no such pipeline{hint}")
+    return file
+
+
+def _read(file: Path) -> dict[str, Any]:
+    """A file may start from another pipeline: `extends = "quick"`."""
+    values, seen = read_toml(file), [file.resolve()]
+    while "extends" in values:
+        seen.append(find_pipeline(str(values.pop("extends"))).resolve())
+        if seen[-1] in seen[:-1]:
+            raise InputError(f"{file}: its `extends` leads round in a circle")
+        values = overridden(read_toml(seen[-1]), values)
+    return values
+
+
+def is_zero(file: Path) -> bool:
+    return bool({"loop", "self_play", "network"} & {*_read(file)})
+
+
+def load_run(kind: type[Kind], file: Path, changes: Mapping[str, Any]) -> Kind:
+    source = f"{file} with its overrides" if changes else file
+    return kind.parse(overridden(_read(file), changes), source)
+
+
+def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
+    return load_run(Pipeline, file, changes)

@@ -1,0 +1,92 @@
+"""Stages and their folders. A folder is named after all that decides what goes into it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from alphago import __version__
+from alphago.core.errors import InputError
+from alphago.core.files import read_json, write_json
+from alphago.core.settings import Settings, core_count
+from alphago.stages.settings import Run
+from alphago.stages.stopwatch import stopwatch
+from alphago.training.loop import Job
+
+RECEIPT = "stage.json"
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
+    """Only what differs from the defaults, so that a setting added later renames no folder."""
+    return settings.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude={*leaving_out}
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    name: str
+    run_folder: Path
+    settings: Mapping[str, Any]
+    work: Callable[[Job], dict[str, Any]]  # Writes into the job's folder, and returns its results.
+    needs: list["Stage"] = field(default_factory=list)
+    seed: int = 0
+    steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
+
+    @cached_property
+    def folder(self) -> Path:
+        cause = [self.settings, self.seed, [stage.folder.name for stage in self.needs]]
+        digest = hashlib.sha256(json.dumps(cause, sort_keys=True).encode()).hexdigest()
+        return self.run_folder / "stages" / f"{self.name}-{digest[:10]}"
+
+    def receipt(self) -> dict[str, Any]:
+        return read_json(self.folder / RECEIPT, "stage")
+
+    def facts(self) -> dict[str, Any]:
+        """The results that a model's manifest repeats."""
+        return {key: value for key, value in self.receipt()["results"].items() if key != "curve"}
+
+    def is_done(self) -> bool:
+        """False if an output is missing. Raises InputError if one has been damaged."""
+        if not (self.folder / RECEIPT).exists():
+            return False
+        written = (self.folder / RECEIPT).stat().st_mtime_ns
+        for name, digest in self.receipt()["outputs"].items():
+            file = self.folder / name
+            if not file.exists():
+                return False
+            if file.stat().st_mtime_ns >= written and file_digest(file) != digest:
+                raise InputError(
+                    f"{file}: damaged since it was written; delete it to make it again"
+                )
+        return True
+
+    def run(self, pipeline: Run) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / RECEIPT).unlink(missing_ok=True)
+        how = (pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.hardware)
+        with stopwatch(self.folder / "stopwatch.json") as seconds:
+            results = self.work(Job(self.name, self.folder, self.seed, *how))
+        outputs = [
+            f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
+        ]
+        receipt = {
+            "stage": self.name,
+            "alphago": __version__,
+            "seed": self.seed,
+            "settings": self.settings,
+            "pipeline": pipeline.as_dict(),
+            "inputs": [stage.folder.name for stage in self.needs],
+            "outputs": {file.name: file_digest(file) for file in outputs},
+            "seconds": round(seconds(), 1),
+            "results": results,
+        }
+        write_json(self.folder / RECEIPT, "stage", receipt)

@@ -1,0 +1,92 @@
+"""What self-play does at the root: how it explores, and the policy π that it hands the network."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from alphago.classic.networks.policies import softmax
+from alphago.core.jit import Array
+from alphago.zero.forest import Forest
+from alphago.zero.runtime import Dual
+
+_C_VISIT = 50
+
+
+class Choice(NamedTuple):
+    """A row for each game."""
+
+    move: Array  # The index of the one to play.
+    policy: Array  # π
+    value: Array  # Q of the best move.
+
+
+def _q(edges: Array) -> Array:
+    return edges["W_v"] / np.maximum(edges["N_v"], 1)
+
+
+def _at(array: Array, indices: Array) -> Array:
+    return array[np.arange(len(array)), indices]
+
+
+def add_noise(
+    forest: Forest, games: Array, share: float, alpha: float, rng: np.random.Generator
+) -> None:
+    """P = (1 - ε) p + ε η, where η ~ Dir(α) over the moves allowed."""
+    edges = forest.roots(games)
+    noise = (rng.gamma(alpha, size=edges.shape) + 1e-300) * (edges["barred"] == 0)
+    noise /= noise.sum(axis=1, keepdims=True)
+    forest.set_priors(games, (1 - share) * edges["P"] + share * noise)
+
+
+def by_visits(
+    forest: Forest, network: Dual, games: Array, simulations: int, rng: np.random.Generator | None
+) -> Choice:
+    """π ∝ N. With `rng` the move is drawn from it (τ = 1); without, it is the most visited."""
+    for _ in range(simulations):
+        forest.simulate(network, games)
+    edges = forest.roots(games)
+    visits, q = edges["N_v"] * (edges["barred"] == 0), _q(edges)
+    best = (visits + q / 4 * (visits > 0)).argmax(axis=1)
+    policy = visits / visits.sum(axis=1, keepdims=True)
+    with np.errstate(divide="ignore"):
+        drawn = (np.log(policy) + rng.gumbel(size=policy.shape)).argmax(axis=1) if rng else best
+    return Choice(drawn, policy, _at(q, best))
+
+
+def _improved_logits(edges: Array, c_scale: float) -> Array:
+    """log P + σ(Q), where an untried move has the mean Q of the others, weighted by P."""
+    allowed, priors = edges["barred"] == 0, edges["P"].astype(float) + 1e-30
+    tried = priors * (allowed & (edges["N_v"] > 0))
+    mean = (tried * _q(edges)).sum(axis=1) / np.maximum(tried.sum(axis=1), 1e-300)
+    completed = np.where(tried > 0, _q(edges), mean[:, None])
+    sigma = (_C_VISIT + edges["N_v"].max(axis=1, keepdims=True)) * c_scale * (completed + 1) / 2
+    return np.where(allowed, np.log(priors) + sigma, -np.inf)
+
+
+def by_halving(
+    forest: Forest,
+    network: Dual,
+    games: Array,
+    simulations: int,
+    considered: int,
+    c_scale: float,
+    rng: np.random.Generator,
+) -> Choice:
+    """Danihelka et al. (2022): sample a few moves, and keep the better half until one is left.
+
+    Its π improves on p even with a handful of simulations, which visit counts do not.
+    """
+    edges = forest.roots(games)
+    gumbel, allowed = rng.gumbel(size=edges.shape), (edges["barred"] == 0).sum(axis=1)
+    count = min(considered, simulations, edges.shape[1])
+    moves = np.argsort(-(gumbel + _improved_logits(edges, 0)), axis=1)[:, :count]
+    for rounds_left in range(max(math.ceil(math.log2(count)), 1), 0, -1):
+        spent = max(simulations // rounds_left // count, 1) * count
+        for number in range(spent):
+            forest.simulate(network, games, _at(moves, number % np.minimum(count, allowed)))
+        edges, simulations, count = forest.roots(games), simulations - spent, -(-count // 2)
+        scores = np.take_along_axis(gumbel + _improved_logits(edges, c_scale), moves, axis=1)
+        moves = np.take_along_axis(moves, np.argsort(-scores, axis=1)[:, :count], axis=1)
+    chosen = moves[:, 0]
+    return Choice(chosen, softmax(_improved_logits(edges, c_scale)), _at(_q(edges), chosen))

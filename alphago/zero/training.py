@@ -1,0 +1,156 @@
+"""AlphaGo Zero's loop: self-play, optimisation and, unless it is AlphaZero's, the gate."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from alphago.compute.executor import Hardware
+from alphago.compute.threads import map_threads
+from alphago.core.jit import Array
+from alphago.games.go.features.history import history_planes
+from alphago.training.learner import NetworkLearner, seed_weights
+from alphago.training.loop import Curve, Job, train
+from alphago.zero.architecture import dual_network, export_dual, joint_loss
+from alphago.zero.network import DualNetwork
+from alphago.zero.replay import (
+    Sample,
+    false_share,
+    load_episodes,
+    resignation_threshold,
+    save_episodes,
+)
+from alphago.zero.runtime import calibrated_dual, histories_at
+from alphago.zero.selfplay import Arena, Episodes
+from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
+from alphago.zero.workers import self_play, snapshot_file, wins
+
+_CALIBRATION_POSITIONS = 256
+_RESIGNATION_GAMES = 2000  # The latest so many set the threshold.
+
+
+class DualLearner(NetworkLearner):
+    def __init__(self, size: int, settings: DualTraining, hardware: Hardware) -> None:
+        shape = settings.model_dump(include={*SHAPE, "l2"})
+        super().__init__(
+            lambda: dual_network(size, **shape, ownership=bool(settings.ownership)),
+            settings,
+            hardware,
+            loss=joint_loss(size, settings.ownership),
+        )
+        self.settings = settings
+
+    def learn(self, job: Job, sample: Sample, steps: range) -> None:
+        """The sample holds a batch for each step."""
+
+        def prepare(step: int) -> tuple[Array, Array]:
+            return sample.batch(step - steps.start, self.settings, job.rng(step, 0))
+
+        for step, batch in zip(steps, map_threads(prepare, steps, job.threads), strict=True):
+            self.step(step, *batch)
+
+    def dual(self, typical: Sample | None = None) -> DualNetwork:
+        """The weights as they are now. With `typical` positions, ready for int8 too."""
+        network = export_dual(self.model, self.settings.residual)
+        if not typical or not len(typical.positions):
+            return network
+        histories = histories_at(typical.positions[:_CALIBRATION_POSITIONS])
+        return calibrated_dual(network, history_planes(histories, network.planes))
+
+
+class _Loop:
+    """Its state is the learner's, the iteration that made the player, and the time so far."""
+
+    def __init__(self, job: Job, arena: Arena, training: DualTraining, loop: LoopSettings) -> None:
+        self._job, self._arena, self._training, self._loop = job, arena, training, loop
+        seed_weights(job.seed)
+        self._learner = DualLearner(arena.size, training, job.hardware)
+        self._learner.dual().save(self._network_file(0))
+        self._done, self._player, self._seconds = 0, 0, 0.0
+        self._news: dict[str, float] = {}
+
+    def state(self) -> list[Array]:
+        return [*self._learner.state(), np.array([self._player, self._seconds])]
+
+    def restore(self, state: Sequence[Array]) -> None:
+        self._learner.restore(state[:-1])
+        self._player, self._seconds = int(state[-1][0]), float(state[-1][1])
+
+    def _network_file(self, iteration: int) -> Path:
+        return self._job.folder / "networks" / f"{iteration}.h5"
+
+    def _games_file(self, iteration: int) -> Path:
+        return self._job.folder / "window" / f"{iteration}.h5"
+
+    def player(self) -> DualNetwork:
+        return DualNetwork.load(self._network_file(self._player))
+
+    def _window(self, done: int, games: int, share: float = 1) -> list[Path]:
+        count = min(math.ceil(games / self._loop.games), math.ceil(share * done))
+        return [self._games_file(iteration) for iteration in range(done - count, done)]
+
+    def _play(self, iteration: int, rng: np.random.Generator) -> Episodes:
+        loop, most_false = self._loop, self._arena.settings.false_resignations
+        latest = self._window(iteration, min(_RESIGNATION_GAMES, loop.window), loop.window_share)
+        lowest = np.concatenate([np.zeros((0, 2)), *(load_episodes(f).lowest for f in latest)])
+        threshold = resignation_threshold(lowest, most_false)
+        episodes = self_play(self._job, self._arena, self.player(), loop.games, threshold, rng)
+        self._news = {
+            "moves": float(episodes.games.table["length"].mean()),
+            "resigned": float(episodes.resigned.mean()),
+            "false_resignations": false_share(episodes.lowest, threshold),
+        }
+        return episodes
+
+    def _passes_gate(self, done: int, candidate: DualNetwork, rng: np.random.Generator) -> bool:
+        loop = self._loop
+        if not loop.gate:
+            return True
+        if done % loop.gate_every and done < loop.iterations:
+            return False
+        terms = loop.gate_simulations, loop.gate_games
+        return (
+            wins(self._job, self._arena, candidate, self.player(), *terms, rng)["value"] > loop.gate
+        )
+
+    def iterate(self, iteration: int, rng: np.random.Generator) -> None:
+        started, loop, done = time.monotonic(), self._loop, iteration + 1
+        self._tidy(iteration)
+        save_episodes(self._games_file(iteration), self._play(iteration, rng))
+        steps = range(*(self._training.steps * n // loop.iterations for n in (iteration, done)))
+        window = self._window(done, loop.window, loop.window_share)
+        sample = Sample.drawn(window, len(steps) * self._training.batch, rng)
+        self._learner.learn(self._job, sample, steps)
+        candidate = self._learner.dual(sample)
+        if self._passes_gate(done, candidate, rng):
+            candidate.save(self._network_file(done))
+            self._player = done
+        self._done = done
+        self._seconds += time.monotonic() - started
+
+    def _tidy(self, done: int) -> None:
+        """Delete what is no longer needed to resume from here."""
+        needed = {*self._window(done, self._loop.window), self._network_file(self._player)}
+        for file in (self._games_file(0), self._network_file(0)):
+            for old in set(file.parent.glob("*.h5")) - needed:
+                old.unlink()
+        if not done:
+            self.player().save(snapshot_file(self._job.folder, 0))
+
+    def measure(self, curve: Curve) -> dict[str, float]:
+        self.player().save(snapshot_file(self._job.folder, self._done))
+        return {"seconds": self._seconds, "player": self._player, **self._news}
+
+
+def train_zero(
+    job: Job, arena: Arena, training: DualTraining, loop: LoopSettings
+) -> tuple[DualNetwork, Curve]:
+    """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`."""
+    job = dataclasses.replace(job, checkpoint_seconds=0)  # The window moves on at every iteration.
+    state = _Loop(job, arena, training, loop)
+    points = training.curve_points
+    curve = train(job, state, loop.iterations, job.rng, state.iterate, state.measure, points)
+    return state.player(), curve
