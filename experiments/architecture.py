@@ -14,8 +14,9 @@ from alphago.core.files import locked
 from alphago.play.models.zero import dual_predictions
 from alphago.stages.runner import run_stages
 from alphago.stages.stage import Stage, chosen
-from alphago.stages.zero import ZeroPlan
-from alphago.training.loop import Job, train
+from alphago.stages.zero import ZeroPipeline
+from alphago.training.context import WorkContext
+from alphago.training.loop import train
 from alphago.zero.network import DualNetwork
 from alphago.zero.selfplay import NEVER
 from alphago.zero.settings import DualTraining
@@ -51,16 +52,18 @@ def _weights(settings: DualTraining) -> int:
     return (1 + settings.separate) * (settings.planes + 2 * settings.blocks * settings.filters)
 
 
-def _games(lab: Lab, plan: ZeroPlan) -> Stage:
+def _games(lab: Lab, plan: ZeroPipeline) -> Stage:
     source, (files, games) = plan.stages["self-play"], lab.pick((1, 4), (16, 250), (500, 4000))
 
-    def work(job: Job) -> dict[str, Any]:
+    def work(context: WorkContext) -> dict[str, Any]:
         from alphago.zero.replay import save_episodes
 
         network = DualNetwork.load(source.folder / "dual.h5")
         for number in range(files):
-            if not (file := job.folder / f"games-{number}.h5").exists():
-                episodes = self_play(job, plan.arena, network, games, NEVER, job.rng(number))
+            if not (file := context.folder / f"games-{number}.h5").exists():
+                episodes = self_play(
+                    context, plan.arena, network, games, NEVER, context.rng(number)
+                )
                 save_episodes(file, episodes)
         return {}
 
@@ -70,26 +73,26 @@ def _games(lab: Lab, plan: ZeroPlan) -> Stage:
 
 
 def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
-    def work(job: Job) -> dict[str, Any]:
+    def work(context: WorkContext) -> dict[str, Any]:
         from alphago.training.learner import seed_weights
         from alphago.zero.replay import Sample
         from alphago.zero.training import DualLearner
 
         files: list[Path] = sorted(games.folder.glob("games-*.h5"))
-        seed_weights(job.seed)
-        learner = DualLearner(lab.model.size, settings, job.hardware)
+        seed_weights(context.seed)
+        learner = DualLearner(lab.model.size, settings, context.hardware)
         parts = list(
             itertools.pairwise([*range(0, settings.steps, _STEPS_AT_ONCE), settings.steps])
         )
 
         def draw(part: int) -> Sample:
-            return Sample.drawn(files, _STEPS_AT_ONCE * settings.batch, job.rng(part))
+            return Sample.drawn(files, _STEPS_AT_ONCE * settings.batch, context.rng(part))
 
         def learn(part: int, sample: Sample) -> None:
-            learner.learn(job, sample, range(*parts[part]))
+            learner.learn(context, sample, range(*parts[part]))
 
-        train(job, learner, len(parts), draw, learn, lambda _: {}, 1)
-        learner.dual(draw(0)).save(job.folder / "dual.h5")
+        train(context, learner, len(parts), draw, learn, lambda _: {}, 1)
+        learner.dual(draw(0)).save(context.folder / "dual.h5")
         return {}
 
     return Stage("dual", lab.folder, chosen(settings), work, [games], games.seed)

@@ -9,9 +9,9 @@ import numpy as np
 from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.files import put_array, read_hdf5, write_bytes, write_hdf5
-from alphago.core.jit import Array
 from alphago.play.models.model import MANIFEST, Model
 
 _NETWORKS = {"sl": "network", "rl": "network", "value": "network", "dual": "dual network"}

@@ -17,7 +17,7 @@ from alphago.core.errors import InputError
 from alphago.core.settings import core_count
 from alphago.core.statistics import agresti_coull, mean_by_game
 from alphago.games.go.coords import BLACK, WHITE
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records
@@ -28,7 +28,7 @@ from alphago.play.models.model import Model
 app = new_app()
 
 
-def counted_games(path: Path, size: int) -> Iterator[Game]:
+def counted_games(path: Path, size: int) -> Iterator[GoGame]:
     for _, _, text in find_records(path):
         try:
             record = parse(text) if isinstance(text, bytes) else None
@@ -38,7 +38,7 @@ def counted_games(path: Path, size: int) -> Iterator[Game]:
             yield record.game()
 
 
-def gnugo_dead(game: Game) -> frozenset[int]:
+def gnugo_dead(game: GoGame) -> frozenset[int]:
     player = entrant("gnugo", game.size, None, {}, timeout=600).load()(1)
     try:
         return player.dead_stones(game) or frozenset()
@@ -58,7 +58,7 @@ def main(
     if not games:
         raise InputError(f"{archive}: no counted {model.size}x{model.size} game")
 
-    def verdicts(game: Game) -> list[tuple[bool, bool]]:
+    def verdicts(game: GoGame) -> list[tuple[bool, bool]]:
         ours, theirs = Ending.of(game, policy).dead, gnugo_dead(game)
         return [
             (stone in ours, stone in theirs) for stone in game.stones(BLACK) + game.stones(WHITE)

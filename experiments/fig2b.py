@@ -15,7 +15,7 @@ from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
 from alphago.classic.training.selfplay import play_out
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import GRID
 from alphago.games.go.records.store import Positions

@@ -16,7 +16,7 @@ from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare
 from alphago.classic.training.measures import accuracy
 from alphago.games.go.coords import GRID
 from alphago.games.go.features.linear import Feature
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions
@@ -31,7 +31,7 @@ CLAIMS = [
 
 def _thousands_of_moves(policy: RolloutPolicy, size: int) -> float:
     rollout, leads = new_rollout(0), np.zeros(200, np.int64)
-    roll_out_many(rollout, policy, Game(size).board, leads, np.zeros(GRID, np.int64))
+    roll_out_many(rollout, policy, GoGame(size).board, leads, np.zeros(GRID, np.int64))
     return float(rollout["moves_played"] / 1000)
 
 

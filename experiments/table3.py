@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from alphago.classic.networks.policies import Policy, network_policy
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab, Trained
 from experiments.harness.measures import expert_positions, policy_accuracy

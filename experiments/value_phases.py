@@ -12,8 +12,8 @@ from alphago.classic.rollouts.rollout import new_rollout, prepare, roll_out_many
 from alphago.classic.training.value_examples import even_games
 from alphago.cli.running import new_app, run_app
 from alphago.compute.threads import map_threads
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.core.settings import core_count
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import GRID, MAX_AREA

@@ -17,7 +17,7 @@ from alphago.games.go.coords import (
     point_at,
     to_vertex,
 )
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "alphago"]
@@ -31,7 +31,7 @@ def diagram(text, to_move=BLACK, komi=7.5):
     assert all(len(row) == len(rows) for row in rows)
     cells = {point_at(r, c): cell for r, row in enumerate(rows) for c, cell in enumerate(row)}
     setup = [{"X": BLACK, "O": WHITE}[cell] * p for p, cell in cells.items() if cell in "XO"]
-    game = Game(len(rows), komi, setup).turned_to(to_move)
+    game = GoGame(len(rows), komi, setup).turned_to(to_move)
     return game, {cell: point for point, cell in cells.items() if cell not in "XO."}
 
 
@@ -39,7 +39,7 @@ def game_of(size, vertices, black="", white=""):
     setup = [from_vertex(v, size) for v in black.split()] + [
         -from_vertex(v, size) for v in white.split()
     ]
-    game = Game(size, setup=setup).turned_to(BLACK)
+    game = GoGame(size, setup=setup).turned_to(BLACK)
     for vertex in vertices.split():
         game.play(from_vertex(vertex, size))
     return game
@@ -51,7 +51,7 @@ def vertices(game, points):
 
 def random_positions(size, seed, moves=None):
     """The same game after each of its random moves, a few of which pass or fill an eye."""
-    rng, game = np.random.default_rng(seed), Game(size)
+    rng, game = np.random.default_rng(seed), GoGame(size)
     for _ in range(moves or 2 * size * size):
         careless = rng.random() < 0.03
         points = (

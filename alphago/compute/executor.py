@@ -2,23 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from pydantic import Field
+import numpy as np
 
 from alphago.compute.threads import Result, Task, map_threads
-from alphago.core.settings import Settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Hardware(Settings):
-    """What a run works on. It changes how long a stage takes, and so never makes one stale."""
-
-    cluster: str | None = None  # A Ray cluster's address.
-    gpu: bool = False  # Play through Keras, instead of ONNX Runtime on the CPU.
-    devices: Annotated[int, Field(ge=1, le=1024)] = 1  # That share each training batch.
-    mixed_precision: bool = False
+UNIT_GAMES = 32  # That one unit of work plays at once, unless a setting says otherwise.
 
 
 class Executor(Protocol):
@@ -43,10 +36,9 @@ class Threads:
         return map(work, units) if self.count == 1 else map_threads(work, units, self.count)
 
 
-def executor_for(cluster: str | None, threads: int, gpu: bool = False, cores: int = 1) -> Executor:
-    """`threads` units run at once here. On a cluster, each is given `cores` cores."""
-    if not cluster:
-        return Threads(threads)
-    from alphago.compute.cluster import Cluster
-
-    return Cluster(cluster, gpu, cores)
+def units_of(
+    games: int, rng: np.random.Generator, at_once: int = UNIT_GAMES
+) -> list[tuple[int, np.random.Generator]]:
+    """Each unit's number of games, and its own randomness: where it runs changes nothing."""
+    counts = [min(at_once, games - start) for start in range(0, games, at_once)]
+    return list(zip(counts, rng.spawn(len(counts)), strict=True))

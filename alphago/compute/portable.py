@@ -8,14 +8,14 @@ from pathlib import Path
 from alphago.core.files import write_bytes
 
 
-class Parcel:
+class PortableFiles:
     """A file or folder. Sent to another process, it arrives as a temporary copy."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def _files(self) -> dict[str, bytes]:
-        """By their paths from the parcel's parent."""
+        """By their paths from the parent of `path`."""
         found = self.path.rglob("*") if self.path.is_dir() else [self.path]
         return {
             file.relative_to(self.path.parent).as_posix(): file.read_bytes()

@@ -19,11 +19,9 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import NopythonTypeInference
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from alphago.core.source_digest import source_digest
 
-Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 
 Z_95 = 1.959964
 ELO_PER_NAT = 400 / math.log(10)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alphago.core.jit import Array, atomic_add, inline, kernel, new_record
+from alphago.core.arrays import Array
+from alphago.core.jit import atomic_add, inline, kernel, new_record
 from alphago.games.go.board import BOARD
 from alphago.games.go.symmetry import SYMMETRIES
 

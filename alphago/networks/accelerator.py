@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.networks.network import Network
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.core.progress import say
 from alphago.networks.bits import packed, unpacked
 

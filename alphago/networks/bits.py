@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 

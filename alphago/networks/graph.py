@@ -6,8 +6,8 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from alphago.classic.networks.network import Layer
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
+from alphago.networks.layers import Layer
 
 _WEIGHT_LIMIT = 63  # AVX2 adds pairs of byte products in 16 bits, which full int8 would overflow.
 _EXTENSIONS = "com.microsoft"  # ONNX Runtime's own operations.

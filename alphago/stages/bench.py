@@ -19,19 +19,19 @@ from alphago.classic.search.remote import Answer, Question, answer
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
 from alphago.classic.training.selfplay import duel
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.core.progress import progress
 from alphago.games.go.coords import GRID
 from alphago.games.go.features.history import history_planes
 from alphago.games.go.features.planes import input_planes
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.games.go.symmetry import SYMMETRIES
 from alphago.play.engine.engine import search_settings
 from alphago.play.engine.players import Forfeit
 from alphago.play.gtp.client import GtpProgram
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model
 from alphago.zero.runtime import histories_of
 from alphago.zero.search import ZeroSearch
@@ -56,8 +56,8 @@ class _Bench:
         self, model: Model, settings: SearchSettings, games: Games, seconds: float
     ) -> None:
         self._model, self._settings, self._seconds = model, settings, seconds
-        self._knowledge = knowledge_of(model, settings)
-        self._empty, self._rng = Game(model.size, model.komi), np.random.default_rng(0)
+        self._models = search_models(model, settings)
+        self._empty, self._rng = GoGame(model.size, model.komi), np.random.default_rng(0)
         self._positions = positions = games.positions()
         stage = (positions.offsets - positions.starts[positions.game_numbers]) / model.size**2
         middle = positions[(stage > 0.2) & (stage < 0.55)]
@@ -81,7 +81,7 @@ class _Bench:
         counted: list[int] = []
 
         def work() -> None:
-            roll_out_many(rollout, self._knowledge.rollout, self._empty.board, leads, owners)
+            roll_out_many(rollout, self._models.rollout, self._empty.board, leads, owners)
             counted.append(len(leads))
 
         rate = len(leads) * _rate(work, self._seconds)
@@ -97,10 +97,10 @@ class _Bench:
 
     def scaling(self) -> Figures:
         """The search with rollouts only, on one thread and on all."""
-        knowledge, rates = replace(self._knowledge, policy=None, value=None, helpers=()), []
+        models, rates = replace(self._models, policy=None, value=None, helpers=()), []
         for threads in (1, self._settings.thread_count):
             settings = self._settings.changed({"variant": "r", "threads": threads}, "bench")
-            search = Search(knowledge, settings, self._model.size)
+            search = Search(models, settings, self._model.size)
             wall, _ = self._run(search)
             rates.append(search.simulations / wall)
         return {
@@ -113,7 +113,7 @@ class _Bench:
 
         They give stored logits and random outcomes, so that the tree has a likely shape.
         """
-        policy, size = self._knowledge.policy, self._model.size
+        policy, size = self._models.policy, self._model.size
         logits = policy(input_planes(self._boards[:64])) if policy else np.zeros((64, 0))
 
         def at_once(question: Question) -> Future[Answer]:
@@ -130,8 +130,8 @@ class _Bench:
 
         alone = ThreadPoolExecutor(1)
         rates = []
-        for helper in (at_once, lambda question: alone.submit(answer, self._knowledge, question)):
-            search = Search(replace(self._knowledge, helpers=[helper]), self._settings, size)
+        for helper in (at_once, lambda question: alone.submit(answer, self._models, question)):
+            search = Search(replace(self._models, helpers=[helper]), self._settings, size)
             wall, _ = self._run(search)
             rates.append(search.simulations / wall)
         alone.shutdown()
@@ -142,25 +142,25 @@ class _Bench:
 
     def full_search(self, rollout_move_microseconds: float) -> Figures:
         """The shares count only what the same evaluations and rollout moves take on their own."""
-        counts = {name: 0 for name in ("policy", "value") if getattr(self._knowledge, name)}
+        counts = {name: 0 for name in ("policy", "value") if getattr(self._models, name)}
 
         def counting(name: str) -> Callable[..., Array]:
             def run(planes: Array, *komi: float) -> Array:
                 counts[name] += len(planes)
-                return getattr(self._knowledge, name)(planes, *komi)
+                return getattr(self._models, name)(planes, *komi)
 
             return run
 
         networks: dict[str, Any] = {name: counting(name) for name in counts}
-        search = Search(replace(self._knowledge, **networks), self._settings, self._model.size)
+        search = Search(replace(self._models, **networks), self._settings, self._model.size)
         wall, processor = self._run(search)
-        if self._knowledge.helpers:
+        if self._models.helpers:
             return {"simulations_per_second": search.simulations / wall}
         planes = input_planes(self._boards[: self._settings.batch])
         given = {"policy": (planes,), "value": (planes, self._model.komi)}
         bare = {
             name: len(planes)
-            * _rate(partial(getattr(self._knowledge, name), *given[name]), self._seconds / 3)
+            * _rate(partial(getattr(self._models, name), *given[name]), self._seconds / 3)
             for name in counts
         }
         in_networks = sum(counts[name] / bare[name] for name in bare)
@@ -201,10 +201,10 @@ def _pachi_rate(command: str, size: int) -> float:
 
 def _zero_rounds(model: Model, settings: SearchSettings, seconds: float) -> list[Figures]:
     """A Zero model has only its planes and its search."""
-    knowledge, empty, rounds = knowledge_of(model, settings), Game(model.size, model.komi), []
+    models, empty, rounds = search_models(model, settings), GoGame(model.size, model.komi), []
     planes = partial(history_planes, histories_of(*[empty] * 512), model.dual().planes)
     for _ in range(ROUNDS + 1):
-        search = ZeroSearch(knowledge, settings, model.size)
+        search = ZeroSearch(models, settings, model.size)
         search.set_position(empty)
         started = time.perf_counter()
         search.run(seconds=seconds)

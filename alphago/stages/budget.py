@@ -8,13 +8,13 @@ from typing import Any
 from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_json
 from alphago.core.progress import say
-from alphago.stages.classic import Plan
-from alphago.stages.settings import Pipeline
+from alphago.stages.classic import ClassicPipeline
+from alphago.stages.settings import ClassicSettings
 
 _MARGIN = 0.85  # Of the time, for what the estimate overlooks.
 
 
-def _lengths(pipeline: Pipeline, factor: float) -> dict[str, Any]:
+def _lengths(pipeline: ClassicSettings, factor: float) -> dict[str, Any]:
     """Measuring shrinks with the rest, but never grows."""
 
     def scaled(count: int, least: int = 1, by: float = factor) -> int:
@@ -40,7 +40,7 @@ def _lengths(pipeline: Pipeline, factor: float) -> dict[str, Any]:
     }
 
 
-def fitted(plan: Plan, minutes: float, keep: bool = True) -> Pipeline:
+def fitted(plan: ClassicPipeline, minutes: float, keep: bool = True) -> ClassicSettings:
     """The lengths are kept in the run's folder, so that the same command resumes the same run."""
     pipeline, cause = plan.pipeline, json.dumps([minutes, plan.stages["report"].folder.name])
     file = plan.folder / f"budget-{hashlib.sha256(cause.encode()).hexdigest()[:10]}.json"

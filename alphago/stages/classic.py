@@ -24,9 +24,9 @@ from alphago.games.go.records.store import SPLITS, Games
 from alphago.play.models.model import Model, NetworkPart
 from alphago.stages.evaluation import evaluate_run
 from alphago.stages.model_folder import write_model
-from alphago.stages.settings import Pipeline, game_paths
+from alphago.stages.settings import ClassicSettings, game_paths
 from alphago.stages.stage import Stage, chosen, file_digest
-from alphago.training.loop import Job
+from alphago.training.context import WorkContext
 
 Results = dict[str, Any]
 
@@ -43,8 +43,8 @@ def _shards(stage: Stage) -> list[Path]:
     return sorted(stage.folder.glob("shard-*.h5"))
 
 
-def _keep(job: Job, network: Network, curve: Any, steps: int) -> Results:
-    network.save(job.folder / "network.h5")
+def _keep(context: WorkContext, network: Network, curve: Any, steps: int) -> Results:
+    network.save(context.folder / "network.h5")
     return {**network.architecture(), "steps": steps, "curve": curve}
 
 
@@ -60,8 +60,8 @@ class _Stored(NamedTuple):
         return {**settings, key: self.label} if self.network else settings
 
 
-class Plan:
-    def __init__(self, name: str, pipeline: Pipeline, folder: Path) -> None:
+class ClassicPipeline:
+    def __init__(self, name: str, pipeline: ClassicSettings, folder: Path) -> None:
         self.name, self.pipeline, self.folder = name, pipeline, folder
         self.stages: dict[str, Stage] = {}
         games = rollout_games = self._ingest("ingest", pipeline.sgf, pipeline.filters)
@@ -91,7 +91,7 @@ class Plan:
         self,
         name: str,
         settings: dict[str, Any],
-        work: Callable[[Job], Results],
+        work: Callable[[WorkContext], Results],
         *needs: Stage | None,
         steps: int | None = None,
     ) -> Stage:
@@ -107,9 +107,9 @@ class Plan:
         parts = {"rollout.h5": "rollout", "tree.h5": "tree"} if name == "rollout" else {}
         files = {to: model.file(part) for to, part in (parts or {"network.h5": name}).items()}
 
-        def work(job: Job) -> Results:
+        def work(context: WorkContext) -> Results:
             for to, file in files.items():
-                write_bytes(job.folder / to, file.read_bytes())
+                write_bytes(context.folder / to, file.read_bytes())
             return {**model.manifest.get("parts", {}).get(name, {}), "reused": True}
 
         settings = {"files": [file_digest(file)[:16] for file in files.values()]}
@@ -127,12 +127,12 @@ class Plan:
         paths, size = game_paths(sgf), self.pipeline.size
         files = list_files(paths)
 
-        def work(job: Job) -> Results:
-            summary = ingest(paths, size, job.folder / "games.h5", filters)
-            games = Games.load(job.folder / "games.h5")
+        def work(context: WorkContext) -> Results:
+            summary = ingest(paths, size, context.folder / "games.h5", filters)
+            games = Games.load(context.folder / "games.h5")
             splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
             if not (splits["train"] if self.pipeline.is_fine_tuning else all(splits.values())):
-                shutil.rmtree(job.folder)
+                shutil.rmtree(context.folder)
                 raise InputError(
                     f"{paths[0]}: {len(games)} usable games are too few to hold some out"
                 )
@@ -154,21 +154,21 @@ class Plan:
         settings = self.pipeline.sl
         start = self._stored(settings.start_from, "sl", "random")
 
-        def work(job: Job) -> Results:
+        def work(context: WorkContext) -> Results:
             from alphago.classic.training.supervised import train_sl_policy
 
-            trained = train_sl_policy(job, _games(games), settings, start.network)
-            return _keep(job, *trained, settings.steps)
+            trained = train_sl_policy(context, _games(games), settings, start.network)
+            return _keep(context, *trained, settings.steps)
 
         return self._add("sl", start.named_in(chosen(settings)), work, games, steps=settings.steps)
 
     def _rollout(self, games: Stage) -> Stage:
         settings = self.pipeline.rollout
 
-        def work(job: Job) -> Results:
-            policies, curve = train_linear_policies(job, _games(games), settings)
+        def work(context: WorkContext) -> Results:
+            policies, curve = train_linear_policies(context, _games(games), settings)
             for name, policy in policies.items():
-                policy.save(job.folder / f"{name}.h5")
+                policy.save(context.folder / f"{name}.h5")
             spans = policies["tree"].vocabulary.spans
             weights = {feature: len(span) for feature, span in spans.items()}
             return {"weights": weights, "positions": settings.positions, "curve": curve}
@@ -181,12 +181,14 @@ class Plan:
         stored_value = self._stored(settings.baseline, "value", None)
         settler = linear if settings.stop_when_settled else None
 
-        def work(job: Job) -> Results:
+        def work(context: WorkContext) -> Results:
             from alphago.classic.training.reinforce import train_rl_policy
 
             baseline = _network(last_value) if last_value else stored_value.network
             terms = baseline, settings, start.network, _settling_policy(settler)
-            return _keep(job, *train_rl_policy(job, _network(sl), komi, *terms), settings.steps)
+            return _keep(
+                context, *train_rl_policy(context, _network(sl), komi, *terms), settings.steps
+            )
 
         named = stored_value.named_in(start.named_in(chosen(settings)), "baseline")
         needs = sl, last_value, settler
@@ -198,12 +200,12 @@ class Plan:
         experts = games if settings.openings == "expert" else None
         settler = linear if settings.stop_when_settled else None
 
-        def work(job: Job) -> Results:
-            share, how = job.executor().shared, (settings.int8, job.hardware.gpu)
+        def work(context: WorkContext) -> Results:
+            share, how = context.executor().shared, (settings.int8, context.hardware.gpu)
             players = {stage: share(player_from, _network(stage), *how) for stage in {sl, finisher}}
             openings = _games(experts).split("train") if experts else None
             terms = settings, openings, _settling_policy(settler)
-            generate_value_data(job, size, komi, players[sl], players[finisher], *terms)
+            generate_value_data(context, size, komi, players[sl], players[finisher], *terms)
             return {"games": settings.games}
 
         needs = sl, finisher, experts, settler
@@ -214,13 +216,13 @@ class Plan:
         stored = self._stored(settings.start_from, "value", "random", "sl", "rl")
         experts = games if settings.expert_share else None
 
-        def work(job: Job) -> Results:
+        def work(context: WorkContext) -> Results:
             from alphago.classic.training.value import train_value_network
 
             start = _network(policy) if policy else stored.network
             expert_games = _games(experts) if experts else None
-            trained = train_value_network(job, _shards(data), start, settings, expert_games)
-            return _keep(job, *trained, settings.steps)
+            trained = train_value_network(context, _shards(data), start, settings, expert_games)
+            return _keep(context, *trained, settings.steps)
 
         named = stored.named_in(chosen(settings))
         return self._add(name, named, work, data, policy, experts, steps=settings.steps)
@@ -228,16 +230,18 @@ class Plan:
     def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
         pipeline = self.pipeline
 
-        def work(job: Job) -> Results:
-            write_model(job.folder / "model", self.manifest(), self.finished_parts())
-            return evaluate_run(job, pipeline, _games(games), _games(rollout_games), _shards(data))
+        def work(context: WorkContext) -> Results:
+            write_model(context.folder / "model", self.manifest(), self.finished_parts())
+            return evaluate_run(
+                context, pipeline, _games(games), _games(rollout_games), _shards(data)
+            )
 
         parts = [stage for stage, _ in self.parts.values()]
         settings = {"search": chosen(pipeline.search), **chosen(pipeline.evaluate)}
         return self._add("evaluate", settings, work, games, rollout_games, data, *parts)
 
     def _report(self, evaluation: Stage, games: Stage) -> Stage:
-        def work(job: Job) -> Results:
+        def work(context: WorkContext) -> Results:
             from alphago.stages.report import write_report
 
             receipts = {
@@ -245,7 +249,12 @@ class Plan:
             }
             model = evaluation.folder / "model"
             write_report(
-                job.folder / "report.html", self.name, self.pipeline, receipts, model, _games(games)
+                context.folder / "report.html",
+                self.name,
+                self.pipeline,
+                receipts,
+                model,
+                _games(games),
             )
             return {}
 

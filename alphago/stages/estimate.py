@@ -22,27 +22,27 @@ from alphago.classic.networks.runtime import evaluator, value_function
 from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.search.phases import TreePolicy
 from alphago.classic.search.search import Search
-from alphago.classic.search.worker import Knowledge
+from alphago.classic.search.worker import SearchModels
 from alphago.classic.training.linear import train_linear_policies
 from alphago.classic.training.selfplay import duel
 from alphago.classic.training.supervised import policy_learner
 from alphago.classic.training.value import value_batch, value_learner
 from alphago.classic.training.value_examples import Examples
 from alphago.compute.threads import map_threads
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.core.progress import say
 from alphago.core.settings import core_count
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records, list_files
 from alphago.games.go.records.store import Games, Positions
 from alphago.play.models.model import Model, NetworkPart
-from alphago.stages.settings import Pipeline, game_paths
+from alphago.stages.settings import ClassicSettings, game_paths
+from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, move_examples
-from alphago.training.loop import Job
 
 _SAMPLE_GAMES, _SAMPLE_POSITIONS, _LINEAR_POSITIONS = 3000, 32, 40_000
 _TIMED_SECONDS = 1.5
@@ -101,7 +101,7 @@ def _sample(files: list[Path], size: int) -> tuple[Games, float, float]:
     return games, (time.perf_counter() - started) / consumed, len(games.moves) / consumed
 
 
-def measure_rates(pipeline: Pipeline) -> Rates:
+def measure_rates(pipeline: ClassicSettings) -> Rates:
     size, hardware, threads = pipeline.size, pipeline.hardware, pipeline.threads or core_count()
     games, input_byte, moves_a_byte = _sample(list_files(game_paths(pipeline.sgf)), size)
     say("estimate: timing a few steps of each stage")
@@ -131,13 +131,13 @@ def measure_rates(pipeline: Pipeline) -> Rates:
     value_network = learner.network(few)
 
     with tempfile.TemporaryDirectory() as folder:
-        job, times = Job("estimate", Path(folder), 0, threads), []
+        context, times = WorkContext("estimate", Path(folder), 0, threads), []
         for count in (1, 1, _LINEAR_POSITIONS):  # Compiling; the fixed cost; the real thing.
             changes = {"positions": count, "curve_points": 1, "curve_positions": 1}
             started = time.perf_counter()
-            linear, _ = train_linear_policies(job, games, pipeline.rollout.changed(changes, ""))
+            linear, _ = train_linear_policies(context, games, pipeline.rollout.changed(changes, ""))
             times.append(time.perf_counter() - started)
-            (job.folder / "estimate.checkpoint.h5").unlink()
+            (context.folder / "estimate.checkpoint.h5").unlink()
     played = duel(size, pipeline.komi, linear["rollout"], linear["rollout"], 16, rng)[0]
     length = len(played.moves) / len(played)
     piece = min(rl.games * length / 2 / (rl.updates * rl.pieces), _RL_PIECE)
@@ -147,14 +147,14 @@ def measure_rates(pipeline: Pipeline) -> Rates:
         return _seconds(lambda: list(map_threads(work, [batch] * threads, threads))) / threads
 
     search = pipeline.search.changed({"threads": 1, "seconds": None, "memory_mb": 64}, "")
-    knowledge = Knowledge(
+    models = SearchModels(
         prepare(linear["rollout"], search.keep_seki, search.kill_nakade),
         TreePolicy(linear["tree"].vocabulary.lookup, linear["tree"].weights),
         evaluator(policy, search.int8),
         value_function(value_network, search.int8) if search.rollout_weight < 1 else None,
     )
-    searcher = Search(knowledge, search, size)
-    searcher.set_position(Game(size, pipeline.komi))
+    searcher = Search(models, search, size)
+    searcher.set_position(GoGame(size, pipeline.komi))
     rl_learner = NetworkLearner(partial(model_from, policy), rl, hardware)
     return Rates(
         input_byte / threads,
@@ -175,7 +175,7 @@ def measure_rates(pipeline: Pipeline) -> Rates:
     )
 
 
-def estimate(pipeline: Pipeline, rates: Rates, stages: Collection[str]) -> dict[str, Any]:
+def estimate(pipeline: ClassicSettings, rates: Rates, stages: Collection[str]) -> dict[str, Any]:
     """For the stages named, as if none were done, and on this machine alone."""
     sl, rl, data, value = pipeline.sl, pipeline.rl, pipeline.value_data, pipeline.value
     length, move, weights, test = (

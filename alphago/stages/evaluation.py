@@ -22,8 +22,8 @@ from alphago.games.go.records.store import Games, Positions
 from alphago.play.matches.match import MatchSettings, run_match
 from alphago.play.models.model import Model
 from alphago.play.models.zero import dual_predictions
-from alphago.stages.settings import Pipeline
-from alphago.training.loop import Job
+from alphago.stages.settings import ClassicSettings
+from alphago.training.context import WorkContext
 
 _ENOUGH_SHARDS = 400
 _PREDICTIONS = (
@@ -64,13 +64,17 @@ def predictions(
 
 
 def evaluate_run(
-    job: Job, pipeline: Pipeline, games: Games, rollout_games: Games, shards: Sequence[Path]
+    context: WorkContext,
+    pipeline: ClassicSettings,
+    games: Games,
+    rollout_games: Games,
+    shards: Sequence[Path],
 ) -> dict[str, Any]:
     """Measure the model in the job's folder, and write `metrics.json` beside it."""
-    model, settings, threads = Model(job.folder / "model"), pipeline.evaluate, job.threads
-    gpu = job.hardware.gpu
+    model, settings, threads = Model(context.folder / "model"), pipeline.evaluate, context.threads
+    gpu = context.hardware.gpu
     expert, rollout_expert, self_play = (
-        positions.sample(settings.positions, job.rng())
+        positions.sample(settings.positions, context.rng())
         for positions in (
             games.split("test").positions(),
             rollout_games.split("test").positions(),
@@ -90,11 +94,13 @@ def evaluate_run(
         figures["value_mse_constant"] = constant_error(self_play)
 
     say("evaluate: the RL policy against the SL policy")
-    executor = job.executor()
+    executor = context.executor()
     rl = executor.shared(player_from, model.network("rl"), False, gpu)
     sl = executor.shared(player_from, model.network("sl"), False, gpu)
     figures["rl_win_rate"] = win_rate(
-        *duel_in_parallel(model.size, model.komi, rl, sl, settings.rl_games, job.rng(1), executor)
+        *duel_in_parallel(
+            model.size, model.komi, rl, sl, settings.rl_games, context.rng(1), executor
+        )
     )
 
     say("evaluate: the search against its own policy")
@@ -102,17 +108,17 @@ def evaluate_run(
         "size": model.size,
         "komi": model.komi,
         "games": settings.search_games,
-        "seed": job.seed,
-        "cluster": job.hardware.cluster,
+        "seed": context.seed,
+        "cluster": context.hardware.cluster,
     }
     match = run_match(
         [pipeline.search.variant, pipeline.search.priors],
         MatchSettings.parse({**terms, "parallel": threads}, "evaluate"),
-        job.folder / "match",
+        context.folder / "match",
         model.folder,
         {"simulations": settings.simulations, "threads": 1},
     )
     figures["search_win_rate"] = match["pairs"][0]["win_rate"]
     metrics = flattened(figures)
-    write_json(job.folder / "metrics.json", "metrics", metrics)
+    write_json(context.folder / "metrics.json", "metrics", metrics)
     return metrics

@@ -13,10 +13,10 @@ from matplotlib.ticker import PercentFormatter
 from alphago.classic.networks.policies import network_policy
 from alphago.core.files import write_bytes
 from alphago.games.go.coords import COLOUR_NAME, colour_of
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.play.models.model import Model
-from alphago.stages.settings import Pipeline
+from alphago.stages.settings import ClassicSettings
 from alphago.training.loop import Curve
 from alphago.views.analyst import policy_heat
 from alphago.views.board import Overlay, board_svg, legend_svg
@@ -80,7 +80,7 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
         first.games.table["setup"][0],
         first.games.moves[: position.offsets[0] + 1].tolist(),
     )
-    game = Game(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
+    game = GoGame(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
     game.to_move = colour_of(moves[-1])
     heat = policy_heat(network_policy(model.evaluator("sl")), game)
     overlay = Overlay(heat=heat, played=abs(moves[-1]))
@@ -95,7 +95,7 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
 def write_report(
     path: Path,
     name: str,
-    pipeline: Pipeline,
+    pipeline: ClassicSettings,
     receipts: Mapping[str, Any],
     model: Path,
     games: Games,

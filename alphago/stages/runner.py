@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alphago.compute.executor import Hardware, executor_for
+from alphago.compute.hardware import Hardware, executor_for
 from alphago.core.errors import InputError
 from alphago.core.files import locked, write_bytes
 from alphago.core.progress import say
 from alphago.core.settings import suggestion
 from alphago.networks.accelerator import expect_gpu
 from alphago.play.models.model import PARTS
-from alphago.stages.classic import Plan
+from alphago.stages.classic import ClassicPipeline
 from alphago.stages.continuing import take_over_shorter_run
 from alphago.stages.model_folder import write_model
-from alphago.stages.settings import ZeroPipeline, find_pipeline, is_zero, load_pipeline, load_run
+from alphago.stages.pipeline_files import find_pipeline, is_zero, load_pipeline, load_run
+from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import Stage
-from alphago.stages.zero import ZeroPlan
+from alphago.stages.zero import ZeroPipeline
 
 _PUBLISHED = {"evaluate": "metrics.json", "report": "report.html"}
 
@@ -36,16 +37,18 @@ def run_pipeline(
     if is_zero(file):
         if minutes or only_estimate:
             raise InputError(f"{file}: --minutes and --estimate are not for Zero's pipelines")
-        zero = ZeroPlan(file.stem, load_run(ZeroPipeline, file, changes), folder)
+        zero = ZeroPipeline(file.stem, load_run(ZeroSettings, file, changes), folder)
         _check_hardware(zero.pipeline.hardware)
         return _carry_out(zero, wanted_stages(zero, until, stage))
-    plan = Plan(file.stem, load_pipeline(file, changes), folder)
+    plan = ClassicPipeline(file.stem, load_pipeline(file, changes), folder)
     wanted = wanted_stages(plan, until, stage)
     _check_hardware(plan.pipeline.hardware)
     if minutes:
         from alphago.stages.budget import fitted
 
-        plan = Plan(plan.name, fitted(plan, minutes, keep=not only_estimate), plan.folder)
+        plan = ClassicPipeline(
+            plan.name, fitted(plan, minutes, keep=not only_estimate), plan.folder
+        )
         wanted = wanted_stages(plan, until, stage)
     if only_estimate:
         from alphago.stages.estimate import estimate, measure_rates
@@ -54,9 +57,9 @@ def run_pipeline(
     return _carry_out(plan, wanted)
 
 
-def _carry_out(plan: Plan | ZeroPlan, wanted: list[Stage]) -> dict[str, Any]:
+def _carry_out(plan: ClassicPipeline | ZeroPipeline, wanted: list[Stage]) -> dict[str, Any]:
     held = {part for part in PARTS if (plan.folder / "model" / f"{part}.h5").exists()}
-    if held and ("dual" in held) != isinstance(plan, ZeroPlan):
+    if held and ("dual" in held) != isinstance(plan, ZeroPipeline):
         raise InputError(f"{plan.folder}: holds the other kind of model; give another --out")
     with locked(plan.folder):
         due = run_stages(plan, wanted, go_on=True)
@@ -82,7 +85,9 @@ def _check_hardware(hardware: Hardware) -> None:
         device_names(hardware.devices)
 
 
-def run_stages(plan: Plan | ZeroPlan, wanted: list[Stage], go_on: bool = False) -> list[Stage]:
+def run_stages(
+    plan: ClassicPipeline | ZeroPipeline, wanted: list[Stage], go_on: bool = False
+) -> list[Stage]:
     """Returns those that were not done before. With `go_on` they continue shorter runs, which the
     arms of a study must not do."""
     due = [stage for stage in wanted if not stage.is_done()]
@@ -96,7 +101,9 @@ def run_stages(plan: Plan | ZeroPlan, wanted: list[Stage], go_on: bool = False) 
     return due
 
 
-def wanted_stages(plan: Plan | ZeroPlan, until: str | None, only: str | None) -> list[Stage]:
+def wanted_stages(
+    plan: ClassicPipeline | ZeroPipeline, until: str | None, only: str | None
+) -> list[Stage]:
     if until and only:
         raise InputError("give --until or --stage, not both")
     goal, stages = until or only or "report", list(plan.stages.values())

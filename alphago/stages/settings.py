@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from alphago.classic.search.settings import PLACEMENT, SearchSettings
 from alphago.classic.training.settings import (
-    Count,
     LinearSettings,
     ReinforceSettings,
     SupervisedSettings,
     ValueDataSettings,
     ValueSettings,
 )
-from alphago.compute.executor import Hardware
-from alphago.core.errors import InputError
-from alphago.core.settings import Settings, bundled, overridden, read_toml, suggestion
+from alphago.compute.hardware import Hardware
+from alphago.core.settings import Count, Even, Settings, bundled, overridden
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
@@ -26,13 +24,11 @@ from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings
 
 SAMPLE = Path("sample")  # Stands for the bundled games.
 
-Kind = TypeVar("Kind", bound="Run")
-
 
 class EvaluationSettings(Settings):
     positions: Count = 1_000_000  # At most, of the test games.
-    rl_games: Annotated[int, Field(ge=2, multiple_of=2)] = 1000
-    search_games: Annotated[int, Field(ge=2, multiple_of=2)] = 100
+    rl_games: Even = 1000
+    search_games: Even = 100
     simulations: Count = 10_000
 
 
@@ -43,7 +39,7 @@ class Reuse(Settings):
     stages: tuple[Literal["sl", "rollout", "rl", "value"], ...] = ("sl", "rollout", "rl", "value")
 
 
-class Run(Settings):
+class RunSettings(Settings):
     """What every kind of pipeline has."""
 
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
@@ -62,7 +58,7 @@ class Run(Settings):
                 raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
 
 
-class Pipeline(Run):
+class ClassicSettings(RunSettings):
     """AlphaGo's, of 2016."""
 
     sgf: tuple[Path, ...] = ()
@@ -97,7 +93,7 @@ class Pipeline(Run):
         return bool({*starts} - {"random", "sl", "rl"})
 
 
-class ZeroPipeline(Run):
+class ZeroSettings(RunSettings):
     """AlphaGo Zero's and AlphaZero's."""
 
     loop: LoopSettings = LoopSettings()
@@ -123,37 +119,3 @@ class ZeroPipeline(Run):
 def game_paths(paths: tuple[Path, ...]) -> list[Path]:
     sample = bundled("data") / "sample-9x9.sgf.xz"
     return [sample if path == SAMPLE and not path.exists() else path.expanduser() for path in paths]
-
-
-def find_pipeline(name: str | Path) -> Path:
-    """A TOML file, or the name of a bundled one."""
-    ours = {file.stem: file for file in bundled("pipelines").glob("*.toml")}
-    file = Path(name) if Path(name).is_file() else ours.get(str(name))
-    if file is None:
-        hint = suggestion(str(name), ours) or f" (the bundled ones are {', '.join(sorted(ours))})"
-        raise InputError(f"{name}: no such pipeline{hint}")
-    return file
-
-
-def _read(file: Path) -> dict[str, Any]:
-    """A file may start from another pipeline: `extends = "quick"`."""
-    values, seen = read_toml(file), [file.resolve()]
-    while "extends" in values:
-        seen.append(find_pipeline(str(values.pop("extends"))).resolve())
-        if seen[-1] in seen[:-1]:
-            raise InputError(f"{file}: its `extends` leads round in a circle")
-        values = overridden(read_toml(seen[-1]), values)
-    return values
-
-
-def is_zero(file: Path) -> bool:
-    return bool({"loop", "self_play", "network"} & {*_read(file)})
-
-
-def load_run(kind: type[Kind], file: Path, changes: Mapping[str, Any]) -> Kind:
-    source = f"{file} with its overrides" if changes else file
-    return kind.parse(overridden(_read(file), changes), source)
-
-
-def load_pipeline(file: Path, changes: Mapping[str, Any]) -> Pipeline:
-    return load_run(Pipeline, file, changes)

@@ -12,9 +12,9 @@ from alphago import __version__
 from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_json
 from alphago.core.settings import Settings, core_count
-from alphago.stages.settings import Run
+from alphago.stages.settings import RunSettings
 from alphago.stages.stopwatch import stopwatch
-from alphago.training.loop import Job
+from alphago.training.context import WorkContext
 
 RECEIPT = "stage.json"
 
@@ -36,7 +36,9 @@ class Stage:
     name: str
     run_folder: Path
     settings: Mapping[str, Any]
-    work: Callable[[Job], dict[str, Any]]  # Writes into the job's folder, and returns its results.
+    work: Callable[
+        [WorkContext], dict[str, Any]
+    ]  # Writes into the job's folder, and returns its results.
     needs: list["Stage"] = field(default_factory=list)
     seed: int = 0
     steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
@@ -69,12 +71,12 @@ class Stage:
                 )
         return True
 
-    def run(self, pipeline: Run) -> None:
+    def run(self, pipeline: RunSettings) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)
         how = (pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.hardware)
         with stopwatch(self.folder / "stopwatch.json") as seconds:
-            results = self.work(Job(self.name, self.folder, self.seed, *how))
+            results = self.work(WorkContext(self.name, self.folder, self.seed, *how))
         outputs = [
             f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
         ]

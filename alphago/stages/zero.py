@@ -10,21 +10,21 @@ from alphago.core.statistics import Estimate, elo_ratings
 from alphago.play.matches.match import MatchSettings, run_match
 from alphago.stages.evaluation import flattened
 from alphago.stages.model_folder import write_model
-from alphago.stages.settings import ZeroPipeline
+from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import Stage, chosen
-from alphago.training.loop import Job
+from alphago.training.context import WorkContext
 from alphago.zero.network import DualNetwork
-from alphago.zero.selfplay import Arena
+from alphago.zero.selfplay import SelfPlay
 from alphago.zero.workers import snapshot_file, wins
 
 Results = dict[str, Any]
 _REACH = 2  # Each snapshot meets so many of those before it.
 
 
-class ZeroPlan:
-    def __init__(self, name: str, pipeline: ZeroPipeline, folder: Path) -> None:
+class ZeroPipeline:
+    def __init__(self, name: str, pipeline: ZeroSettings, folder: Path) -> None:
         self.name, self.pipeline, self.folder = name, pipeline, folder
-        self.arena = Arena(pipeline.size, pipeline.komi, pipeline.search, pipeline.self_play)
+        self.arena = SelfPlay(pipeline.size, pipeline.komi, pipeline.search, pipeline.self_play)
         sections = ("self_play", "network", "loop", "search")
         recipe: Results = {"size": pipeline.size, "komi": pipeline.komi}
         recipe |= {section: chosen(getattr(pipeline, section)) for section in sections}
@@ -36,12 +36,12 @@ class ZeroPlan:
         report = Stage("report", folder, {"name": name}, self._report, [training, test])
         self.stages = {stage.name: stage for stage in (training, test, report)}
 
-    def _train(self, job: Job) -> Results:
+    def _train(self, context: WorkContext) -> Results:
         from alphago.zero.training import train_zero
 
         loop, training = self.pipeline.loop, self.pipeline.network
-        network, curve = train_zero(job, self.arena, training, loop)
-        network.save(job.folder / "dual.h5")
+        network, curve = train_zero(context, self.arena, training, loop)
+        network.save(context.folder / "dual.h5")
         lengths = {"games": loop.iterations * loop.games, "steps": training.steps}
         return {**network.architecture(), **lengths, "curve": curve}
 
@@ -51,43 +51,43 @@ class ZeroPlan:
         iterations = [0, *(at["step"] for at in curve)]
         return {done: snapshot_file(self._training.folder, done) for done in iterations}
 
-    def _ratings(self, job: Job) -> dict[str, Estimate]:
+    def _ratings(self, context: WorkContext) -> dict[str, Estimate]:
         settings, results = self.pipeline.evaluate, []
         networks = {str(done): DualNetwork.load(file) for done, file in self.snapshots().items()}
         names = list(networks)
         pairs = [(late, early) for i, late in enumerate(names) for early in names[:i][-_REACH:]]
-        with progress(job.name, len(pairs)) as advance:
+        with progress(context.name, len(pairs)) as advance:
             for number, (late, early) in enumerate(pairs):
-                terms = settings.simulations, settings.games, job.rng(number)
-                rate = wins(job, self.arena, networks[late], networks[early], *terms)
+                terms = settings.simulations, settings.games, context.rng(number)
+                rate = wins(context, self.arena, networks[late], networks[early], *terms)
                 results += [(late, early, rate["value"])] * rate["n"]
                 advance(1)
         return elo_ratings(names, results, "0")
 
-    def _evaluate(self, job: Job) -> Results:
-        pipeline, model = self.pipeline, job.folder / "model"
+    def _evaluate(self, context: WorkContext) -> Results:
+        pipeline, model = self.pipeline, context.folder / "model"
         write_model(model, self.manifest(), self.finished_parts())
-        ratings = self._ratings(job)
+        ratings = self._ratings(context)
         terms = {"size": pipeline.size, "komi": pipeline.komi, "games": pipeline.evaluate.games}
-        terms |= {"seed": job.seed, "parallel": job.threads}
+        terms |= {"seed": context.seed, "parallel": context.threads}
         match = run_match(
             ["vp", "random"],
-            MatchSettings.parse({**terms, "cluster": job.hardware.cluster}, "evaluate"),
-            job.folder / "match",
+            MatchSettings.parse({**terms, "cluster": context.hardware.cluster}, "evaluate"),
+            context.folder / "match",
             model,
             {"simulations": pipeline.evaluate.simulations, "threads": 1},
         )
         last = list(ratings.values())[-1]
         metrics = flattened({"elo": last, "random_win_rate": match["pairs"][0]["win_rate"]})
         metrics["curve"] = [{"iteration": int(done), **elo} for done, elo in ratings.items()]
-        write_json(job.folder / "metrics.json", "metrics", metrics)
+        write_json(context.folder / "metrics.json", "metrics", metrics)
         return metrics
 
-    def _report(self, job: Job) -> Results:
+    def _report(self, context: WorkContext) -> Results:
         from alphago.stages.zero_report import write_zero_report
 
         receipts = {name: self.stages[name].receipt() for name in ("self-play", "evaluate")}
-        write_zero_report(job.folder / "report.html", self.name, self.pipeline, receipts)
+        write_zero_report(context.folder / "report.html", self.name, self.pipeline, receipts)
         return {}
 
     def finished_parts(self) -> dict[str, Path]:

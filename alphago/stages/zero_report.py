@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from alphago.core.files import write_bytes
 from alphago.stages.report import chart, embedded
-from alphago.stages.settings import ZeroPipeline
+from alphago.stages.settings import ZeroSettings
 from alphago.views.pages import render
 
 _FIGURES = {
@@ -18,7 +18,7 @@ _FIGURES = {
 
 
 def write_zero_report(
-    path: Path, name: str, pipeline: ZeroPipeline, receipts: Mapping[str, Any]
+    path: Path, name: str, pipeline: ZeroSettings, receipts: Mapping[str, Any]
 ) -> None:
     training, test = (receipts[stage]["results"] for stage in ("self-play", "evaluate"))
     curve = training["curve"]

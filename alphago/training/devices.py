@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from alphago.compute.executor import Hardware
+from alphago.compute.hardware import Hardware
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.networks.backend import keras, precision
 
 

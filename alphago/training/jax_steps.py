@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 
 _STEPS_AHEAD = 2
 

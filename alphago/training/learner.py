@@ -9,10 +9,9 @@ import numpy as np
 from alphago.classic.networks.architecture import export, log_loss, squared_error
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.runtime import calibrated
-from alphago.classic.training.settings import Optimisation
-from alphago.compute.executor import Hardware
+from alphago.compute.hardware import Hardware
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.games.go.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.games.go.records.store import Positions
 from alphago.games.go.symmetry import SYMMETRIES, index_images
@@ -20,6 +19,7 @@ from alphago.networks.backend import keras, layers, ops
 from alphago.networks.bits import packed, packed_length, unpacked
 from alphago.training.devices import Devices
 from alphago.training.muon import Muon
+from alphago.training.settings import Optimisation
 
 _OPTIMISERS = {
     "sgd": keras.optimizers.SGD,

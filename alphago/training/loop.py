@@ -3,17 +3,14 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-import numpy as np
-
-from alphago.compute.executor import Executor, Hardware, executor_for
 from alphago.compute.threads import map_threads
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array
 from alphago.core.progress import progress, say
+from alphago.training.context import WorkContext
 
 Curve = list[dict[str, float]]
 Batch = TypeVar("Batch")
@@ -25,27 +22,8 @@ class Learner(Protocol):
     def restore(self, state: Sequence[Array]) -> None: ...
 
 
-@dataclass(frozen=True)
-class Job:
-    """Where and how a piece of long work runs."""
-
-    name: str
-    folder: Path
-    seed: int
-    threads: int
-    checkpoint_seconds: float = 60
-    hardware: Hardware = field(default_factory=Hardware)
-
-    def executor(self) -> Executor:
-        return executor_for(self.hardware.cluster, self.threads, self.hardware.gpu)
-
-    def rng(self, *unit: int) -> np.random.Generator:
-        """Each unit of work has its own randomness, so resuming changes nothing."""
-        return np.random.default_rng([self.seed, len(unit), *unit])
-
-
 def train(
-    job: Job,
+    context: WorkContext,
     learner: Learner,
     steps: int,
     prepare: Callable[[int], Batch],
@@ -57,18 +35,18 @@ def train(
 
     All cores `prepare` batches ahead, so that must not depend on the learner.
     """
-    checkpoint = job.folder / f"{job.name}.checkpoint.h5"
+    checkpoint = context.folder / f"{context.name}.checkpoint.h5"
     done, curve = _resume(checkpoint, learner)
     if done:
-        say(f"{job.name}: resuming at step {done:,} of {steps:,}")
+        say(f"{context.name}: resuming at step {done:,} of {steps:,}")
     saved = time.monotonic()
-    with progress(job.name, steps, done) as advance:
-        batches = map_threads(prepare, range(done, steps), job.threads)
+    with progress(context.name, steps, done) as advance:
+        batches = map_threads(prepare, range(done, steps), context.threads)
         for step, batch in enumerate(batches, done + 1):
             take_step(step - 1, batch)
             if step * curve_points // steps > (step - 1) * curve_points // steps:
                 curve.append({"step": step, **measure(curve)})
-            if step == steps or time.monotonic() - saved >= job.checkpoint_seconds:
+            if step == steps or time.monotonic() - saved >= context.checkpoint_seconds:
                 _save(checkpoint, learner, step, curve)
                 saved = time.monotonic()
             advance(1)

@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alphago.classic.networks.policies import Policy, network_policy, softmax, values
+from alphago.classic.networks.policies import Policy, network_policy, values
 from alphago.classic.search.search import RootMove
+from alphago.core.arrays import Array, softmax
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.games.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
 from alphago.games.go.features.planes import PLANE_NAMES, input_planes
-from alphago.games.go.game import Game, boards_of
+from alphago.games.go.game import GoGame, boards_of
 from alphago.play.engine.endings import ownership
 from alphago.play.engine.engine import Engine, search_settings
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model
 from alphago.views.board import Overlay
 from alphago.zero.runtime import histories_of
@@ -75,7 +75,7 @@ def line_text(line: list[int], size: int) -> str:
     return " ".join(to_vertex(point, size) for point in line)
 
 
-def policy_heat(policy: Policy, game: Game) -> dict[int, float]:
+def policy_heat(policy: Policy, game: GoGame) -> dict[int, float]:
     return _heat(softmax(policy(boards_of(game)))[0], game.size)
 
 
@@ -92,13 +92,13 @@ class Analyst:
         if settings.variant == "p":
             raise InputError("variant p does not search, so it has nothing to show")
         # Both kinds of evaluation are loaded whatever λ is, since λ may be changed later.
-        knowledge = knowledge_of(model, settings.changed({"lambda": 0.5}, "search"))
-        self.engine = Engine(knowledge, settings, model.size, model.komi, seed)
+        models = search_models(model, settings.changed({"lambda": 0.5}, "search"))
+        self.engine = Engine(models, settings, model.size, model.komi, seed)
         self.search = self.engine.search
 
     def think(
         self,
-        game: Game,
+        game: GoGame,
         simulations: int | None,
         seconds: float | None = None,
         mixing: float | None = None,
@@ -111,7 +111,7 @@ class Analyst:
             self.search.set_position(game, mixing=mixing)
         self.search.run(simulations, seconds, watch)
 
-    def black_rate(self, game: Game) -> float:
+    def black_rate(self, game: GoGame) -> float:
         """Black's chance after the most visited move, in the position being searched."""
         rate = chance(self.search.moves()[0].q)
         return rate if game.to_move == BLACK else 1 - rate
@@ -119,7 +119,7 @@ class Analyst:
     def variation(self) -> list[int]:
         return self.search.variation(self.search.moves()[0].point)[:_LONGEST_LINE]
 
-    def view(self, name: ViewName, game: Game, plane: int = 0) -> View:
+    def view(self, name: ViewName, game: GoGame, plane: int = 0) -> View:
         """Those FROM_SEARCH show the search as it stands, which must be of this game."""
         caption = VIEWS[name][1].format(player=COLOUR_NAME[game.to_move]) + "."
         if self.model.is_zero and name in _NOT_IN_ZERO:
@@ -133,7 +133,7 @@ class Analyst:
             line = self.variation()
             return View(Overlay(line=line), f"{caption[:-1]}: {line_text(line, game.size)}.")
         if name == "ownership":
-            owners = ownership(game, self.search.knowledge.rollout)
+            owners = ownership(game, self.search.models.rollout)
             sure = {int(p): float(owners[p]) for p in np.flatnonzero(np.abs(owners) > 0.1)}
             return View(Overlay(owners=sure), caption)
         if name == "plane":
@@ -159,7 +159,7 @@ class Analyst:
         means = {move.point: mean(move) for move in moves if move.visits >= enough}
         return {point: chance(q) for point, q in means.items() if q is not None}
 
-    def _from_models(self, name: ViewName, game: Game) -> dict[int, float]:
+    def _from_models(self, name: ViewName, game: GoGame) -> dict[int, float]:
         if name == "value":
             points = game.sensible_points()
             return dict(zip(points, map(chance, self._successors(game, points)), strict=True))
@@ -168,7 +168,7 @@ class Analyst:
             policy = network_policy(self.model.evaluator("sl" if name == "sl" else "rl"))
         return policy_heat(policy, game)
 
-    def _successors(self, game: Game, points: list[int]) -> Array:
+    def _successors(self, game: GoGame, points: list[int]) -> Array:
         """v_θ after each move, for the player who makes it."""
         successors = [game.turned_to(game.to_move) for _ in points]
         for successor, point in zip(successors, points, strict=True):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from alphago.games.go.coords import BLACK, COLUMN_LETTERS, PASS, WHITE, row_and_column, to_vertex
-from alphago.games.go.game import Game, handicap_points, most_fixed_handicap
+from alphago.games.go.game import GoGame, handicap_points, most_fixed_handicap
 
 MARGIN = 1.25  # From the outermost line to the edge of the picture.
 
@@ -105,7 +105,7 @@ def _heat(heat: Mapping[int, float]) -> Iterator[str]:
     yield _ring(max(heat, key=heat.__getitem__), _BEST, 0.55, "best")
 
 
-def _line(game: Game, line: Sequence[int]) -> Iterator[str]:
+def _line(game: GoGame, line: Sequence[int]) -> Iterator[str]:
     """As in a book, captured stones stay, and a point keeps its first number."""
     for number, point in enumerate(line):
         colour = game.to_move * (-1) ** number
@@ -114,7 +114,7 @@ def _line(game: Game, line: Sequence[int]) -> Iterator[str]:
             yield _label(point, str(number + 1), _SOLID[-colour])
 
 
-def board_svg(game: Game, overlay: Overlay | None = None) -> str:
+def board_svg(game: GoGame, overlay: Overlay | None = None) -> str:
     overlay, side = overlay or Overlay(), game.size - 1 + 2 * MARGIN
     parts = [
         '<svg xmlns="http://www.w3.org/2000/svg" class="board" role="img" aria-label="Go board" '

@@ -17,7 +17,7 @@ from alphago.core.errors import InputError
 from alphago.core.settings import Settings
 from alphago.games.go.coords import COLOUR_LETTER, from_vertex
 from alphago.games.go.features.planes import PLANE_NAMES
-from alphago.games.go.game import Game, IllegalMove, handicap_points, most_fixed_handicap
+from alphago.games.go.game import GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse, write_game
 from alphago.games.go.records.splitting import split_records
@@ -47,7 +47,7 @@ def _asked(kind: type[Asked]) -> Asked:
     return kind.parse(body, "request")
 
 
-def _facts(game: Game) -> dict[str, Any]:
+def _facts(game: GoGame) -> dict[str, Any]:
     return {"board": board_svg(game), "to_move": COLOUR_LETTER[game.to_move], "over": game.is_over}
 
 
@@ -60,12 +60,12 @@ class _Routes:
             raise InputError("this server does not have the game's model: start a new game")
         return self._models[name]
 
-    def _game(self, position: requests.Position, moves: int | None = None) -> Game:
+    def _game(self, position: requests.Position, moves: int | None = None) -> GoGame:
         size = self._model(position.model).size
         position.game(size, len(position.moves))  # Moves after the cursor must be legal too.
         return position.game(size, moves)
 
-    def _position(self, name: str, game: Game) -> dict[str, Any]:
+    def _position(self, name: str, game: GoGame) -> dict[str, Any]:
         setup, moves = (
             [requests.move_text(move, game.size) for move in part]
             for part in (game.setup, game.moves)
@@ -99,7 +99,7 @@ class _Routes:
             stones = handicap_points(size, asked.handicap) if asked.handicap else []
         except ValueError as fault:
             raise InputError(str(fault)) from None
-        return self._position(asked.model, Game(size, asked.komi, stones))
+        return self._position(asked.model, GoGame(size, asked.komi, stones))
 
     def load(self) -> dict[str, Any]:
         try:
@@ -213,6 +213,6 @@ def new_server(own_models: Sequence[str | Path], port: int) -> BaseWSGIServer:
             analyst = Analyst(model, {"memory_mb": 16})
             analyst.engine.warm_up(model.size)
             for view in ("rollout", "plane"):
-                analyst.view(view, Game(model.size))
+                analyst.view(view, GoGame(model.size))
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
         return make_server(HOST, port, create_app(models), threaded=True, fd=listener.fileno())

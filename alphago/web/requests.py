@@ -8,7 +8,7 @@ from alphago.core.errors import InputError
 from alphago.core.settings import Settings
 from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, from_vertex, to_vertex
 from alphago.games.go.features.planes import PLANES
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.views.analyst import ViewName
 
 MAX_MOVES = 1500
@@ -39,7 +39,7 @@ class Position(Settings):
     moves: Moves
     cursor: Annotated[int, Field(ge=0)]  # How many of the moves are on the board.
 
-    def game(self, size: int, moves: int | None = None) -> Game:
+    def game(self, size: int, moves: int | None = None) -> GoGame:
         """After that many moves, by default at the cursor."""
         count = self.cursor if moves is None else moves
         try:
@@ -49,7 +49,7 @@ class Position(Settings):
             )
             if any(text[2:].lower() == "pass" for text in self.setup):
                 raise ValueError("a setup stone cannot be a pass")
-            game = Game(size, self.komi, setup).after(played[:count])
+            game = GoGame(size, self.komi, setup).after(played[:count])
         except ValueError as fault:
             raise InputError(f"not a possible game: {fault}") from None
         if count < len(played):

@@ -8,11 +8,11 @@ import numpy as np
 
 from alphago.core.errors import InputError
 from alphago.games.go.coords import from_vertex, to_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import area, result_text, score
 from alphago.play.engine.engine import Engine, search_settings
 from alphago.play.engine.players import RESIGN
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model
 from alphago.views.analyst import FROM_SEARCH, Analyst, View
 from alphago.views.board import Overlay, board_svg, legend_svg
@@ -48,7 +48,7 @@ def reply(request: Reply, model: Model, seat: Seat, emit: Emit) -> None:
     def new_engine() -> Engine:
         settings = search_settings(model, {**_SHARED, **LEVELS[request.level]}, "strength")
         seed = int(np.random.default_rng().integers(2**31))
-        return Engine(knowledge_of(model, settings), settings, model.size, model.komi, seed)
+        return Engine(search_models(model, settings), settings, model.size, model.komi, seed)
 
     engine = seat.kept((model, request.level), new_engine)
     point = engine.move(request.game.game(model.size), watch=lambda: emit(None))
@@ -102,7 +102,7 @@ def count(request: Score, model: Model, seat: Seat, emit: Emit) -> None:
     )
 
 
-def _chain_at(game: Game, vertex: str) -> frozenset[int]:
+def _chain_at(game: GoGame, vertex: str) -> frozenset[int]:
     try:
         chain = game.board["chain"][from_vertex(vertex, game.size)]
     except ValueError as fault:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.networks.architecture import folded
-from alphago.classic.networks.network import Layer
 from alphago.networks.backend import keras, layers, ops
+from alphago.networks.layers import Layer
 from alphago.networks.normalisation import batch_normalisation
 from alphago.zero.network import DualNetwork, skips_to
 

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from alphago.classic.search.settings import SearchSettings
-from alphago.core.jit import Array, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel
 from alphago.games.go.board import repeats
 from alphago.games.go.coords import BLACK, PASS
 from alphago.games.go.features.history import HISTORY, advance, recall

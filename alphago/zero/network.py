@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from alphago.classic.networks.network import Layer, get_layers, put_layers
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array
 from alphago.games.go.features.history import HISTORY_PLANES
 from alphago.games.go.features.planes import PLANES
+from alphago.networks.layers import Layer, get_layers, put_layers
 
 
 @dataclass(frozen=True, eq=False)

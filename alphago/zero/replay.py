@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from alphago.classic.training.value_examples import final_owners
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array
 from alphago.games.go.features.history import history_planes
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.symmetry import SYMMETRIES, index_images

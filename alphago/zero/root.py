@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphago.classic.networks.policies import softmax
-from alphago.core.jit import Array
+from alphago.core.arrays import Array, softmax
 from alphago.zero.forest import Forest
 from alphago.zero.runtime import Dual
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from onnx import TensorProto
 
-from alphago.classic.networks.network import Layer
-from alphago.classic.networks.policies import softmax
 from alphago.classic.networks.runtime import Evaluator
-from alphago.core.jit import Array, kernel
+from alphago.core.arrays import Array, softmax
+from alphago.core.jit import kernel
 from alphago.games.go.features.history import HISTORY, history_planes, recall
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Positions
 from alphago.games.go.symmetry import index_images
 from alphago.networks.accelerator import keras_runner
 from alphago.networks.graph import Graph, Quantised
+from alphago.networks.layers import Layer
 from alphago.zero.network import DualNetwork, skips_to, with_pass
 
 
@@ -98,7 +98,7 @@ class Dual:
         return np.mean(policies, axis=0), np.mean(outputs, axis=0)[:, -1]
 
 
-def histories_of(*games: Game) -> Array:
+def histories_of(*games: GoGame) -> Array:
     histories = np.zeros(len(games), HISTORY)
     for history, game in zip(histories, games, strict=True):
         recall(history, game.size, game.move_array(), len(game.setup), game.to_move)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.search.search import Search
-from alphago.core.jit import Array, atomic_add, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import atomic_add, kernel
 from alphago.games.go.features.history import History
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.mcts.tree import LEAF, Tree
 from alphago.zero.runtime import Dual, histories_of
 from alphago.zero.simulation import (
@@ -76,7 +77,7 @@ class _Worker:
 
 class ZeroSearch(Search):
     def _new_workers(self, size: int, seed: int) -> list[Any]:
-        network, settings, rng = self.knowledge.dual, self.settings, np.random.default_rng(seed)
+        network, settings, rng = self.models.dual, self.settings, np.random.default_rng(seed)
         assert network
         return [
             _Worker(self.tree, network, new_batch(settings.batch, size, network.planes, rng))
@@ -84,12 +85,12 @@ class ZeroSearch(Search):
         ]
 
     def set_position(
-        self, game: Game, only: Collection[int] | None = None, mixing: float | None = None
+        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
     ) -> None:
         """There are no rollouts for `mixing` to give any weight to."""
         super().set_position(game, only, 0)
 
-    def _open_root(self, game: Game) -> None:
+    def _open_root(self, game: GoGame) -> None:
         workers: list[Any] = self.workers
         for worker in workers:
             worker.root = histories_of(game)[0]

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from alphago.classic.search.settings import SearchSettings
-from alphago.core.jit import Array
-from alphago.core.settings import Settings
+from alphago.core.arrays import Array
+from alphago.core.settings import Count, Settings, Share
 from alphago.games.go.coords import BLACK, MAX_AREA, WHITE
 from alphago.games.go.records.store import Games
 from alphago.games.go.scoring import score
@@ -16,8 +16,6 @@ from alphago.zero.forest import Forest
 from alphago.zero.root import Choice, add_noise, by_halving, by_visits
 from alphago.zero.runtime import Dual
 
-Count = Annotated[int, Field(ge=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
 NEVER = -2.0  # As a value below which to resign.
 
 
@@ -63,7 +61,7 @@ class Episodes(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Arena:
+class SelfPlay:
     size: int
     komi: float
     search: SearchSettings

@@ -4,11 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from alphago.classic.training.settings import Count, Optimisation, Optimiser, Rate
-from alphago.core.settings import Settings
-from alphago.zero.selfplay import Share
+from alphago.core.settings import Count, Even, Settings, Share
+from alphago.training.settings import Optimisation, Optimiser, Rate
 
-Even = Annotated[int, Field(ge=2, multiple_of=2)]
 SHAPE = {
     "planes",
     "filters",

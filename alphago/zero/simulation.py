@@ -15,15 +15,8 @@ from alphago.classic.search.phases import (
     back_up_value,
     select,
 )
-from alphago.core.jit import (
-    Array,
-    atomic_load,
-    compare_and_swap,
-    copy_record,
-    inline,
-    kernel,
-    uniform,
-)
+from alphago.core.arrays import Array
+from alphago.core.jit import atomic_load, compare_and_swap, copy_record, inline, kernel, uniform
 from alphago.games.go.board import is_legal, is_sensible
 from alphago.games.go.coords import GRID, PASS, POINT_OF
 from alphago.games.go.features.history import HISTORY, History, advance, encode_history

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from alphago.compute.executor import Hardware
+from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.features.history import history_planes
+from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, seed_weights
-from alphago.training.loop import Curve, Job, train
+from alphago.training.loop import Curve, train
 from alphago.zero.architecture import dual_network, export_dual, joint_loss
 from alphago.zero.network import DualNetwork
 from alphago.zero.replay import (
@@ -24,7 +25,7 @@ from alphago.zero.replay import (
     save_episodes,
 )
 from alphago.zero.runtime import calibrated_dual, histories_at
-from alphago.zero.selfplay import Arena, Episodes
+from alphago.zero.selfplay import Episodes, SelfPlay
 from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
 from alphago.zero.workers import self_play, snapshot_file, wins
 
@@ -43,13 +44,13 @@ class DualLearner(NetworkLearner):
         )
         self.settings = settings
 
-    def learn(self, job: Job, sample: Sample, steps: range) -> None:
+    def learn(self, context: WorkContext, sample: Sample, steps: range) -> None:
         """The sample holds a batch for each step."""
 
         def prepare(step: int) -> tuple[Array, Array]:
-            return sample.batch(step - steps.start, self.settings, job.rng(step, 0))
+            return sample.batch(step - steps.start, self.settings, context.rng(step, 0))
 
-        for step, batch in zip(steps, map_threads(prepare, steps, job.threads), strict=True):
+        for step, batch in zip(steps, map_threads(prepare, steps, context.threads), strict=True):
             self.step(step, *batch)
 
     def dual(self, typical: Sample | None = None) -> DualNetwork:
@@ -64,10 +65,12 @@ class DualLearner(NetworkLearner):
 class _Loop:
     """Its state is the learner's, the iteration that made the player, and the time so far."""
 
-    def __init__(self, job: Job, arena: Arena, training: DualTraining, loop: LoopSettings) -> None:
-        self._job, self._arena, self._training, self._loop = job, arena, training, loop
-        seed_weights(job.seed)
-        self._learner = DualLearner(arena.size, training, job.hardware)
+    def __init__(
+        self, context: WorkContext, arena: SelfPlay, training: DualTraining, loop: LoopSettings
+    ) -> None:
+        self._job, self._arena, self._training, self._loop = context, arena, training, loop
+        seed_weights(context.seed)
+        self._learner = DualLearner(arena.size, training, context.hardware)
         self._learner.dual().save(self._network_file(0))
         self._done, self._player, self._seconds = 0, 0, 0.0
         self._news: dict[str, float] = {}
@@ -146,11 +149,15 @@ class _Loop:
 
 
 def train_zero(
-    job: Job, arena: Arena, training: DualTraining, loop: LoopSettings
+    context: WorkContext, arena: SelfPlay, training: DualTraining, loop: LoopSettings
 ) -> tuple[DualNetwork, Curve]:
     """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`."""
-    job = dataclasses.replace(job, checkpoint_seconds=0)  # The window moves on at every iteration.
-    state = _Loop(job, arena, training, loop)
+    context = dataclasses.replace(
+        context, checkpoint_seconds=0
+    )  # The window moves on at every iteration.
+    state = _Loop(context, arena, training, loop)
     points = training.curve_points
-    curve = train(job, state, loop.iterations, job.rng, state.iterate, state.measure, points)
+    curve = train(
+        context, state, loop.iterations, context.rng, state.iterate, state.measure, points
+    )
     return state.player(), curve

@@ -12,18 +12,19 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 
 from alphago.classic.training.value_data import load_examples
-from alphago.compute.executor import executor_for
-from alphago.compute.portable import Parcel
+from alphago.compute.hardware import executor_for
+from alphago.compute.portable import PortableFiles
 from alphago.core.files import locked, read_json, write_json
 from alphago.core.settings import core_count, overridden
 from alphago.core.statistics import Estimate
 from alphago.games.go.records.store import Games, Positions, Split
 from alphago.play.matches.match import MatchSettings, run_match
 from alphago.play.models.model import PARTS, Model
-from alphago.stages.classic import Plan
+from alphago.stages.classic import ClassicPipeline
 from alphago.stages.model_folder import write_model
+from alphago.stages.pipeline_files import find_pipeline, load_pipeline
 from alphago.stages.runner import run_stages, wanted_stages
-from alphago.stages.settings import Pipeline, find_pipeline, game_paths, load_pipeline
+from alphago.stages.settings import ClassicSettings, game_paths
 from alphago.stages.stage import RECEIPT
 
 Scale = Literal["smoke", "cpu", "paper"]
@@ -89,7 +90,7 @@ class Trained:
 class Lab:
     scale: Scale
     folder: Path
-    pipeline: Pipeline
+    pipeline: ClassicSettings
     model: Model
     opponents: Mapping[str, str] = field(default_factory=dict)  # Outside programs, by name.
     seeds: set[int] = field(default_factory=set)  # Those used so far, for the record.
@@ -119,7 +120,7 @@ class Lab:
         return self.pipeline.threads or core_count()
 
     def expert(self, split: Split, count: int) -> Positions:
-        plan = Plan("lab", self.pipeline, self.folder)
+        plan = ClassicPipeline("lab", self.pipeline, self.folder)
         with locked(self.folder):
             run_stages(plan, [plan.stages["ingest"]])
         games = Games.load(plan.stages["ingest"].folder / "games.h5")
@@ -139,20 +140,20 @@ class Lab:
         reuse = {"reuse": {"model": str(self.model.folder), "stages": reused}}
         pipelines = [self.pipeline.changed({**arm, **reuse}, "study") for arm in arms]
         self.seeds.update(pipeline.seed for pipeline in pipelines)
-        plans = [Plan("lab", pipeline, self.folder) for pipeline in pipelines]
+        plans = [ClassicPipeline("lab", pipeline, self.folder) for pipeline in pipelines]
         due = [p.pipeline for p in plans if not all(p.stages[s].is_done() for s in stages)]
         executor = executor_for(self.pipeline.hardware.cluster, 1, self.pipeline.hardware.gpu)
         inputs = {*self.pipeline.sgf, *self.pipeline.rollout.sgf}
-        games = {path: Parcel(game_paths((path,))[0].resolve()) for path in inputs}
+        games = {path: PortableFiles(game_paths((path,))[0].resolve()) for path in inputs}
         trainer = executor.shared(_Trainer, self.model, games, tuple(stages))
         home = None if self.pipeline.hardware.cluster else self.folder
         with locked(self.folder):
-            for parcels in executor.map(lambda pipeline: trainer(pipeline, home), due):
-                for parcel in parcels:
-                    parcel.deliver(self.folder / "stages", last=RECEIPT)
+            for portables in executor.map(lambda pipeline: trainer(pipeline, home), due):
+                for portable in portables:
+                    portable.deliver(self.folder / "stages", last=RECEIPT)
             return [self._assembled(plan, stages) for plan in plans]
 
-    def _assembled(self, plan: Plan, stages: Sequence[str]) -> Trained:
+    def _assembled(self, plan: ClassicPipeline, stages: Sequence[str]) -> Trained:
         folders = {name: plan.stages[name].folder for name in stages}
         parts = {part: self.model.file(part) for part in PARTS if self.model.has(part)}
         for name, folder in folders.items():
@@ -196,11 +197,13 @@ class Lab:
 class _Trainer:
     """Runs an arm's stages where it is called: in `home`, or on a worker in a scratch folder."""
 
-    def __init__(self, model: Model, games: Mapping[Path, Parcel], stages: Sequence[str]) -> None:
+    def __init__(
+        self, model: Model, games: Mapping[Path, PortableFiles], stages: Sequence[str]
+    ) -> None:
         self._model, self._games, self._stages = model, games, stages
         self._cleanup = ExitStack()
 
-    def __call__(self, pipeline: Pipeline, home: Path | None) -> list[Parcel]:
+    def __call__(self, pipeline: ClassicSettings, home: Path | None) -> list[PortableFiles]:
         here: dict[str, Any] = {
             "sgf": [self._games[path].path for path in pipeline.sgf],
             "rollout.sgf": [self._games[path].path for path in pipeline.rollout.sgf],
@@ -211,7 +214,7 @@ class _Trainer:
         if not home:
             home = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
             here["threads"] = 1
-        plan = Plan("lab", pipeline.changed(here, "study"), home)
+        plan = ClassicPipeline("lab", pipeline.changed(here, "study"), home)
         for name in self._stages:
             run_stages(plan, wanted_stages(plan, None, name))
-        return [Parcel(plan.stages[name].folder) for name in self._stages]
+        return [PortableFiles(plan.stages[name].folder) for name in self._stages]

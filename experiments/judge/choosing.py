@@ -11,7 +11,7 @@ from alphago.core.errors import InputError
 from alphago.core.files import locked
 from alphago.core.progress import progress, say
 from alphago.games.go.coords import PASS, POINT_OF, to_vertex
-from alphago.games.go.game import Game, boards_of
+from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.store import Games
 from alphago.play.models.model import Model
@@ -147,7 +147,7 @@ def _examine(position: Position, terms: Terms, policy: Policy, judge: Judge) -> 
     return bool(position.references)
 
 
-def _first_choices(game: Game, policy: Policy) -> list[str]:
+def _first_choices(game: GoGame, policy: Policy) -> list[str]:
     logits = policy(boards_of(game))[0]
     ranked = np.argsort(-logits, kind="stable")[: np.isfinite(logits).sum()]
     points = [point for point in POINT_OF[game.size, ranked].tolist() if not game.repeats(point)]

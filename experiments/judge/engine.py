@@ -9,7 +9,7 @@ from pathlib import Path
 
 from alphago.core.errors import InputError
 from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, colour_of, to_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.play.engine.players import Forfeit
 from alphago.play.gtp.client import GtpProgram
 from alphago.play.matches.entrants import GNU_GO, find_program
@@ -36,7 +36,7 @@ class Judge:
             raise InputError(f"judge {command!r}: gives no score; it knows none of {wanted}")
         self._question = usable[0]
 
-    def lead(self, game: Game, colour: int) -> float:
+    def lead(self, game: GoGame, colour: int) -> float:
         """The points by which `colour` leads in the game's last position, komi included."""
         self._set_up(game)
         if self._question == ANALYSIS:
@@ -49,7 +49,7 @@ class Judge:
             raise InputError(f"judge {self.command!r}: no score in its answer {answer[:60]!r}")
         return lead if colour == side else -lead
 
-    def _set_up(self, game: Game) -> None:
+    def _set_up(self, game: GoGame) -> None:
         """Start from an empty board, so that no search of an earlier position is reused."""
         for command in (f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"):
             self._program.send(command)

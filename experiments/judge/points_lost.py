@@ -14,7 +14,7 @@ from alphago.core.files import locked
 from alphago.core.progress import progress
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import to_vertex
-from alphago.games.go.game import Game, IllegalMove
+from alphago.games.go.game import GoGame, IllegalMove
 from alphago.play.engine.players import RESIGN, Forfeit
 from alphago.play.matches.entrants import NewPlayer, entrant
 from experiments.judge.engine import Judge
@@ -102,7 +102,7 @@ def _seed(position: Position) -> int:
     return int(rng.integers(1, 2**31))
 
 
-def _choice(name: str, new_player: NewPlayer, game: Game, seed: int) -> str:
+def _choice(name: str, new_player: NewPlayer, game: GoGame, seed: int) -> str:
     """The vertex that a fresh player chooses, or "resign"."""
     try:
         player = new_player(seed)

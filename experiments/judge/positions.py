@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_json
 from alphago.games.go.coords import from_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from experiments.judge.engine import Judge
 
 FILE_NAME = "positions.json"
@@ -32,9 +32,9 @@ class Position(BaseModel):
     leads: dict[str, float] = {}  # By vertex, the mover's lead after that move.
     choices: dict[str, str] = {}  # By player, the vertex that it chose, or "resign".
 
-    def game(self, size: int) -> Game:
+    def game(self, size: int) -> GoGame:
         """A new game that has reached this position."""
-        return Game(size, self.komi, self.setup).after(self.moves)
+        return GoGame(size, self.komi, self.setup).after(self.moves)
 
     def judge_move(self, vertex: str, size: int, judge: Judge) -> None:
         """Note the lead after a legal move, unless it is known already."""

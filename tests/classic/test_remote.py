@@ -26,25 +26,25 @@ from tests.helpers import diagram, game_of
 def distributed(game, *kinds, **changes):
     """Each kind of worker is a function of the knowledge and the question, returning a future."""
     local = searching(game, batch=4, remote_rollouts=8, **changes)
-    helpers = [lambda question, kind=kind: kind(local.knowledge, question) for kind in kinds]
-    search = Search(replace(local.knowledge, helpers=helpers), local.settings, game.size)
+    helpers = [lambda question, kind=kind: kind(local.models, question) for kind in kinds]
+    search = Search(replace(local.models, helpers=helpers), local.settings, game.size)
     search.set_position(game)
     return search
 
 
-def sound(knowledge, question):
+def sound(models, question):
     future = Future()
-    future.set_result(remote.answer(knowledge, question))
+    future.set_result(remote.answer(models, question))
     return future
 
 
-def crashed(knowledge, question):
+def crashed(models, question):
     future = Future()
     future.set_exception(OSError("out of memory"))
     return future
 
 
-def silent(knowledge, question):
+def silent(models, question):
     return Future()
 
 

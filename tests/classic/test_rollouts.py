@@ -19,7 +19,7 @@ from alphago.games.go.features import linear
 from alphago.games.go.features.linear import CANDIDATES, list_candidates
 from alphago.games.go.features.patterns import PATTERNS, describe
 from alphago.games.go.features.shapes import throws_away_stones, vital_point
-from alphago.games.go.game import Game, boards_of
+from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.symmetry import index_images, point_images
 from tests.helpers import diagram, game_of, random_game
 
@@ -53,7 +53,7 @@ def test_incremental_features_equal_recomputed_ones(noisy, size, games):
     policy, rollout = fast.prepare(noisy, False, False), fast.new_rollout(size)
     fresh, points = new_record(PATTERNS), POINT_OF[size, : size * size]
     for _ in range(games):
-        game = Game(size)
+        game = GoGame(size)
         fast.start(rollout, policy, game.board)
         while not game.is_over and len(game.moves) < 3 * size * size:
             describe(game.board, fresh)
@@ -85,7 +85,7 @@ def test_patterns_ignore_orientation_and_colour(model):
     policy, game = LinearPolicy(model.tree.vocabulary, weights), random_game(9, 2, 41)
     plain = policy(boards_of(game))[0]
     for image, indices in zip(point_images(9), index_images(9), strict=True):
-        turned = Game(9).after(-int(np.sign(move)) * int(image[abs(move)]) for move in game.moves)
+        turned = GoGame(9).after(-int(np.sign(move)) * int(image[abs(move)]) for move in game.moves)
         np.testing.assert_allclose(policy(boards_of(turned))[0][indices], plain, atol=1e-4)
 
 
@@ -180,9 +180,9 @@ def test_rollouts_leave_a_seki_alone(model, to_move):
 
 def test_a_rollout_ends_with_nothing_sensible_left_and_counts_for_black(model):
     rollout, policy = fast.new_rollout(3), fast.prepare(model.rollout, keep_seki=False)
-    lead = fast.roll_out(rollout, policy, Game(9).board)
+    lead = fast.roll_out(rollout, policy, GoGame(9).board)
     stones = [int(c) * p for p, c in enumerate(rollout["board"]["colour"]) if abs(c) == 1]
-    end = Game(9, 0, stones)
+    end = GoGame(9, 0, stones)
     assert rollout["board"]["last"] == PASS
     assert end.turned_to(BLACK).sensible_points() == end.turned_to(WHITE).sensible_points() == []
     assert lead == rollout["owner"][POINT_OF[9, :81]].sum()

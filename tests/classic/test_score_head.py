@@ -19,13 +19,13 @@ from alphago.classic.training.value_examples import Examples, even_games
 from alphago.games.go.coords import BLACK, PASS, WHITE
 from alphago.games.go.features import planes as plane
 from alphago.games.go.features.planes import PLANES, input_planes
-from alphago.games.go.game import Game, boards_of, move_limit
+from alphago.games.go.game import GoGame, boards_of, move_limit
 from alphago.games.go.records.store import Games
 from alphago.games.go.scoring import score
 from alphago.networks.backend import ops
 from alphago.networks.bits import packed, unpacked
+from alphago.training.context import WorkContext
 from alphago.training.learner import seed_weights
-from alphago.training.loop import Job
 from tests.helpers import game_of
 
 RANDOM = LinearPolicy.uniform()
@@ -84,7 +84,7 @@ def test_a_head_of_another_kind_is_replaced_and_the_trunk_kept():
 
 def test_komi_is_blacks_to_pay_whoever_is_to_move():
     value = value_function(export(value_network(5, 4, 2, 4, score_head=True)))  # It sees no lead.
-    boards = boards_of(Game(5), game_of(5, "C3"))
+    boards = boards_of(GoGame(5), game_of(5, "C3"))
     black, white = values(value, boards, 20.5)
     assert black == pytest.approx(-white) and white > 0.9
     assert values(value, boards, np.array([-20.5, -20.5])) == pytest.approx([white, black])
@@ -172,20 +172,23 @@ def test_a_settled_game_stops_and_is_counted_as_its_players_did(sample, model):
 def test_shards_give_each_games_count(tmp_path, settled):
     settings = ValueDataSettings(games=90, shard_games=40)
     settle_by = prepare(RANDOM) if settled else None
-    job = Job("data", tmp_path, 1, 1)
-    shards = generate_value_data(job, 5, 0.5, RANDOM, RANDOM, settings, None, settle_by)
+    context = WorkContext("data", tmp_path, 1, 1)
+    shards = generate_value_data(context, 5, 0.5, RANDOM, RANDOM, settings, None, settle_by)
     games, leads, owners = load_counts(shards, "train")
     assert np.array_equal(np.sign(leads - 0.5), games.table["winner"])
     assert np.corrcoef(leads, owners.sum(axis=1))[0, 1] > 0.95
 
 
 def test_it_learns_to_count_at_komis_that_it_never_played(tmp_path):
-    job, data = Job("value", tmp_path, 1, 1), ValueDataSettings(games=400, positions_per_game=30)
-    shards = generate_value_data(job, 5, 0.5, RANDOM, RANDOM, data)
+    context, data = (
+        WorkContext("value", tmp_path, 1, 1),
+        ValueDataSettings(games=400, positions_per_game=30),
+    )
+    shards = generate_value_data(context, 5, 0.5, RANDOM, RANDOM, data)
     shape = {"filters": 8, "layers": 3, "units": 8, "steps": 400, "curve_points": 1}
     recipe = {"optimizer": "adam", "learning_rate": 0.01, "ownership": 4, "bootstrap": 0.5}
     settings = ValueSettings(head="score", **shape, **recipe)
-    network, _ = train_value_network(job, shards, None, settings)
+    network, _ = train_value_network(context, shards, None, settings)
     games, leads, _ = load_counts(shards, "train")
     ends = games.positions(games.starts).at_the_end()
     for margin in (-8, 8):

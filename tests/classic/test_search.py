@@ -11,12 +11,12 @@ from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.search.phases import TreePolicy, action_value, select
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Knowledge
+from alphago.classic.search.worker import SearchModels
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE, from_vertex
 from alphago.games.go.features import planes as plane
-from alphago.games.go.game import Game, boards_of
+from alphago.games.go.game import GoGame, boards_of
 from alphago.mcts.tree import ANSWERED, LEAF, QUEUED, root_edges
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from tests.games.test_rules import KO
 from tests.helpers import diagram, game_of
 
@@ -45,7 +45,7 @@ def searching(game, policy=flat_policy, value=even_value, seed=0, **changes):
         (lambda planes, komi: value(planes)) if settings.rollout_weight < 1 else None,
     )
     tree_policy = TreePolicy(UNIFORM.vocabulary.lookup, UNIFORM.weights)
-    search = Search(Knowledge(ROLLOUT, tree_policy, *networks), settings, game.size, seed)
+    search = Search(SearchModels(ROLLOUT, tree_policy, *networks), settings, game.size, seed)
     search.set_position(game)
     return search
 
@@ -103,14 +103,14 @@ def test_values_change_sign_between_plies(moves):
 
 
 def test_q_mixes_the_two_means_and_lambda_weighs_the_rollouts():
-    edge = root_edges(searching(Game(5)).tree)[0]
+    edge = root_edges(searching(GoGame(5)).tree)[0]
     edge["N_r"], edge["W_r"], edge["N_v"], edge["W_v"] = 10, 6, 2, -1
     assert action_value(edge, 0.25) == pytest.approx(0.75 * -0.5 + 0.25 * 0.6)
     assert action_value(edge, 1.0) == pytest.approx(0.6)
 
 
 def test_selection_follows_the_papers_formula():
-    search, rng = searching(Game(5)), np.random.default_rng(0)
+    search, rng = searching(GoGame(5)), np.random.default_rng(0)
     tree, edges = search.tree, root_edges(search.tree)
     root = int(tree.state["root"])
     for _ in range(200):
@@ -158,7 +158,7 @@ def test_priors_come_back_from_any_symmetry_at_temperature_beta():
 
 def test_without_the_policy_network_priors_are_the_tree_policys(model):
     settings, game = SearchSettings(variant="rv", threads=1, memory_mb=8), game_of(9, "E5 E4")
-    search = Search(knowledge_of(model, settings), settings, 9)
+    search = Search(search_models(model, settings), settings, 9)
     search.set_position(game)
     expected = np.exp(model.tree(boards_of(game))[0])
     for move in search.moves():
@@ -169,7 +169,9 @@ def test_without_the_policy_network_priors_are_the_tree_policys(model):
 
 def test_a_leaf_is_expanded_only_past_the_threshold_and_valued_only_once():
     calls = []
-    search = searching(Game(5), value=lambda planes: calls.append(1) or even_value(planes), n_thr=7)
+    search = searching(
+        GoGame(5), value=lambda planes: calls.append(1) or even_value(planes), n_thr=7
+    )
     search.run(1500)
     valued = 0
     for node, edges in nodes_of(search):
@@ -182,7 +184,7 @@ def test_a_leaf_is_expanded_only_past_the_threshold_and_valued_only_once():
 
 @pytest.mark.parametrize("variant", ["rvp", "rp", "vp", "rv", "r", "v"])
 def test_no_virtual_loss_is_left_after_many_threads(variant):
-    search = searching(Game(7), value=centre_value, variant=variant, threads=8, batch=4)
+    search = searching(GoGame(7), value=centre_value, variant=variant, threads=8, batch=4)
     search.run(3000)
     assert sum(move.visits for move in search.moves()) == search.simulations
     assert search.simulations >= 2900
@@ -200,7 +202,7 @@ def test_virtual_loss_sends_simulations_in_flight_down_different_paths():
         during.append((len({p.tobytes() for p in planes}), root_edges(search.tree)["W_r"].sum()))
         return even_value(planes)
 
-    search = searching(Game(5), value=value, variant="vp", batch=8, random_symmetry=False)
+    search = searching(GoGame(5), value=value, variant="vp", batch=8, random_symmetry=False)
     search.run(8)
     assert during == [(8, -3 * 8)]
 
@@ -213,14 +215,14 @@ def test_without_rollouts_simulations_do_not_outrun_a_slow_evaluator():
         evaluated.append(len(planes))
         return even_value(planes)
 
-    search = searching(Game(9), value=slow, variant="vp", threads=4, n_thr=40)
+    search = searching(GoGame(9), value=slow, variant="vp", threads=4, n_thr=40)
     search.run(seconds=0.3)
     assert 0 < sum(move.visits for move in search.moves()) == sum(evaluated)
 
 
 def test_rollouts_go_on_while_an_evaluation_is_awaited():
     release = threading.Event()
-    search = searching(Game(5), value=lambda p: release.wait() and centre_value(p), threads=2)
+    search = searching(GoGame(5), value=lambda p: release.wait() and centre_value(p), threads=2)
     search.start(500)
     while search.simulations < 400:
         time.sleep(0.01)
@@ -237,7 +239,7 @@ def test_the_threshold_rises_when_the_networks_fall_behind(adaptive):
         time.sleep(0.003)
         return flat_policy(planes)
 
-    search = searching(Game(5), slow, variant="rp", threads=2, adaptive_threshold=adaptive)
+    search = searching(GoGame(5), slow, variant="rp", threads=2, adaptive_threshold=adaptive)
     search.run(20_000)
     assert (search.tree.state["n_thr"] > 2) == adaptive
 
@@ -247,7 +249,7 @@ def test_the_threshold_ignores_a_full_value_queue():
         time.sleep(0.003)
         return even_value(planes)
 
-    search = searching(Game(5), value=slow, variant="rv", threads=2)
+    search = searching(GoGame(5), value=slow, variant="rv", threads=2)
     search.run(20_000)
     assert root_edges(search.tree)["N_v"].sum() > 0
     assert search.tree.state["n_thr"] <= 2
@@ -275,7 +277,7 @@ def test_the_tree_is_kept_while_lambda_rises():
 
 def test_a_seed_repeats_exactly():
     def result(seed):
-        search = searching(Game(7), value=centre_value, seed=seed)
+        search = searching(GoGame(7), value=centre_value, seed=seed)
         search.run(400)
         return search.moves()
 
@@ -284,7 +286,7 @@ def test_a_seed_repeats_exactly():
 
 @pytest.mark.parametrize("reuse", [True, False])
 def test_the_subtree_is_kept_and_the_rest_is_freed(reuse):
-    game = Game(5)
+    game = GoGame(5)
     search = searching(game, tree_reuse=reuse)
     search.run(3000)
     used, line = search.tree.state["used"], search.variation(search.moves()[0].point)
@@ -303,7 +305,7 @@ def test_the_subtree_is_kept_and_the_rest_is_freed(reuse):
 
 @pytest.mark.parametrize("variant", ["rvp", "vp"])
 def test_a_full_tree_goes_on_searching(variant):
-    game, deep = Game(9), {"first_play": "parent", "c_puct": 0.5}
+    game, deep = GoGame(9), {"first_play": "parent", "c_puct": 0.5}
     search = searching(game, variant=variant, memory_mb=1, n_thr=0, threads=3, **deep)
     for _ in range(3):
         search.run(4000)
@@ -324,7 +326,7 @@ def test_an_evaluators_error_surfaces_and_the_search_can_go_on(variant):
             raise MemoryError("the device is full")
         return even_value(planes)
 
-    search = searching(Game(9), value=failing, variant=variant, threads=4)
+    search = searching(GoGame(9), value=failing, variant=variant, threads=4)
     with pytest.raises(MemoryError, match="device is full"):
         search.run(10**8)
     assert_at_rest(search)
@@ -346,4 +348,4 @@ def test_the_root_never_offers_a_repetition():
 def test_the_tree_fills_the_rollout_cache(cache):
     search = searching(game_of(5, "C3"), rollout_cache=cache)
     search.run(200)
-    assert search.knowledge.rollout.replies.any() == cache
+    assert search.models.rollout.replies.any() == cache

@@ -9,7 +9,7 @@ from alphago.classic.networks.architecture import (
     value_starting_from,
 )
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.policies import network_policy, softmax
+from alphago.classic.networks.policies import network_policy
 from alphago.classic.networks.runtime import calibrated, evaluator
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.training.advantages import traced_advantages
@@ -24,7 +24,6 @@ from alphago.classic.training.reinforce import (
 from alphago.classic.training.selfplay import duel, play_games
 from alphago.classic.training.settings import (
     LinearSettings,
-    Optimisation,
     ReinforceSettings,
     SupervisedSettings,
     ValueDataSettings,
@@ -40,16 +39,18 @@ from alphago.classic.training.value_data import (
 )
 from alphago.classic.training.value_examples import final_owners
 from alphago.compute.executor import Threads
+from alphago.core.arrays import softmax
 from alphago.core.statistics import agresti_coull
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE
 from alphago.games.go.features import planes as plane
 from alphago.games.go.features.planes import input_planes
-from alphago.games.go.game import Game, boards_of, move_limit
+from alphago.games.go.game import GoGame, boards_of, move_limit
 from alphago.games.go.records.store import Games
 from alphago.games.go.scoring import score
 from alphago.networks.normalisation import batch_normalisation
+from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, move_examples, seed_weights
-from alphago.training.loop import Job
+from alphago.training.settings import Optimisation
 from tests.helpers import game_of
 
 RANDOM = LinearPolicy.uniform()
@@ -62,7 +63,7 @@ def planes(sample):
 
 def replayed(games):
     for moves in np.split(games.moves, games.starts[1:]):
-        yield Game(games.size).after(moves.tolist())
+        yield GoGame(games.size).after(moves.tolist())
 
 
 def test_the_paper_size_networks_have_the_papers_shapes():
@@ -177,13 +178,13 @@ def test_training_learns_and_an_interruption_changes_nothing(
 ):
     shape = {"filters": 8, "layers": 3, "batch": 32, "steps": 150, "batch_norm": True}
     settings = SupervisedSettings(**shape, optimizer=optimizer, learning_rate=rate, curve_points=3)
-    whole, curve = train_sl_policy(Job("sl", tmp_path / "whole", 1, 1), sample, settings)
+    whole, curve = train_sl_policy(WorkContext("sl", tmp_path / "whole", 1, 1), sample, settings)
     assert curve[-1]["validation"] > 0.12  # Chance is about 0.03.
 
-    step, steps, job = (
+    step, steps, context = (
         NetworkLearner.step,
         [],
-        Job("sl", tmp_path / "cut", 1, 1, checkpoint_seconds=0),
+        WorkContext("sl", tmp_path / "cut", 1, 1, checkpoint_seconds=0),
     )
 
     def interrupted(self, number, *batch):
@@ -194,8 +195,8 @@ def test_training_learns_and_an_interruption_changes_nothing(
 
     monkeypatch.setattr(NetworkLearner, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        train_sl_policy(job, sample, settings)
-    resumed, same_curve = train_sl_policy(job, sample, settings)
+        train_sl_policy(context, sample, settings)
+    resumed, same_curve = train_sl_policy(context, sample, settings)
     assert steps == [*range(71), *range(70, 150)]
     assert same_curve == curve
     np.testing.assert_allclose(resumed.trunk[0].kernel, whole.trunk[0].kernel, atol=1e-5)
@@ -203,7 +204,7 @@ def test_training_learns_and_an_interruption_changes_nothing(
 
 def test_linear_policies_learn_and_a_feature_can_be_left_out(sample, tmp_path):
     settings = LinearSettings(positions=40_000, without=("save_atari",), curve_points=1)
-    policies, _ = train_linear_policies(Job("rollout", tmp_path, 1, 2), sample, settings)
+    policies, _ = train_linear_policies(WorkContext("rollout", tmp_path, 1, 2), sample, settings)
     test = sample.split("test").positions()
     rollout, tree = (accuracy(policies[name], test, 2)["value"] for name in ("rollout", "tree"))
     assert tree > rollout > 0.25
@@ -302,7 +303,9 @@ def test_value_games_have_three_phases():
 @pytest.mark.parametrize("per_game", [1, 4])
 def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
     settings = ValueDataSettings(games=250, shard_games=100, positions_per_game=per_game)
-    shards = generate_value_data(Job("data", tmp_path, 1, 2), 5, 100, RANDOM, RANDOM, settings)
+    shards = generate_value_data(
+        WorkContext("data", tmp_path, 1, 2), 5, 100, RANDOM, RANDOM, settings
+    )
     parts = [load_examples(shards, split) for split in ("train", "validation", "test")]
     assert sum(len(part.games) for part in parts) == 250
     assert np.bincount(parts[0].game_numbers).max() == per_game
@@ -313,7 +316,7 @@ def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
 
     before = Games.load(shards[1]).moves
     shards[1].unlink()
-    generate_value_data(Job("data", tmp_path, 1, 1), 5, 100, RANDOM, RANDOM, settings)
+    generate_value_data(WorkContext("data", tmp_path, 1, 1), 5, 100, RANDOM, RANDOM, settings)
     assert np.array_equal(Games.load(shards[1]).moves, before)
 
 
@@ -339,11 +342,14 @@ def test_the_final_owners_turn_with_the_planes_and_explain_the_outcome():
 
 
 def test_learning_ownership_leaves_the_papers_value_network(tmp_path):
-    job, data = Job("value", tmp_path, 1, 1), ValueDataSettings(games=60, positions_per_game=4)
-    shards = generate_value_data(job, 5, 100, RANDOM, RANDOM, data)
+    context, data = (
+        WorkContext("value", tmp_path, 1, 1),
+        ValueDataSettings(games=60, positions_per_game=4),
+    )
+    shards = generate_value_data(context, 5, 100, RANDOM, RANDOM, data)
     shape = {"filters": 4, "layers": 2, "units": 8, "steps": 60, "curve_points": 1}
     settings = ValueSettings(**shape, ownership=1, optimizer="adam", learning_rate=0.03)
-    network, curve = train_value_network(job, shards, None, settings)
+    network, curve = train_value_network(context, shards, None, settings)
     assert curve[-1]["train"] < 0.5
     assert [layer.kernel.shape for layer in network.head] == [(1, 1, 4, 1), (25, 8), (8, 1)]
 

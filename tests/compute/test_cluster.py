@@ -16,12 +16,12 @@ from alphago.classic.search.settings import SearchSettings
 from alphago.classic.training.reinforce import train_rl_policy
 from alphago.classic.training.settings import ReinforceSettings, ValueDataSettings
 from alphago.classic.training.value_data import generate_value_data
-from alphago.compute.executor import Hardware, executor_for
-from alphago.games.go.game import Game
+from alphago.compute.hardware import Hardware, executor_for
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.mcts.tree import root_edges
-from alphago.play.models.classic import knowledge_of
-from alphago.training.loop import Job
+from alphago.play.models.classic import search_models
+from alphago.training.context import WorkContext
 from experiments.harness.lab import Lab
 from tests.classic.test_search import assert_at_rest
 from tests.helpers import alphago, assert_refused
@@ -82,10 +82,14 @@ def kill_a_node(cluster, when):
 
 def test_value_data_is_the_local_runs_even_if_a_node_dies(cluster, model, tmp_path):
     def generate(name, address):
-        job = Job("data", tmp_path / name, 7, 2, hardware=Hardware(cluster=address))
-        sl, rl = (job.executor().shared(player_from, model.network(p), True) for p in ("sl", "rl"))
+        context = WorkContext("data", tmp_path / name, 7, 2, hardware=Hardware(cluster=address))
+        sl, rl = (
+            context.executor().shared(player_from, model.network(p), True) for p in ("sl", "rl")
+        )
         settings = ValueDataSettings(games=240, shard_games=10, positions_per_game=2)
-        return [shard.read_bytes() for shard in generate_value_data(job, 9, 7.5, sl, rl, settings)]
+        return [
+            shard.read_bytes() for shard in generate_value_data(context, 9, 7.5, sl, rl, settings)
+        ]
 
     written = kill_a_node(cluster, lambda: len(list(tmp_path.glob("far/shard-*"))))
     far = generate("far", cluster.address)
@@ -113,7 +117,7 @@ def test_reinforce_learns_the_same_from_games_played_on_the_cluster(cluster, mod
     settings = ReinforceSettings(**lengths, pieces=1, learning_rate=1e-4)
     (far, far_curve), (near, near_curve) = (
         train_rl_policy(
-            Job("rl", tmp_path / name, 1, 2, hardware=Hardware(cluster=address)),
+            WorkContext("rl", tmp_path / name, 1, 2, hardware=Hardware(cluster=address)),
             *(model.network("sl"), 7.5, None, settings),
         )
         for name, address in (("far", cluster.address), ("near", None))
@@ -145,15 +149,15 @@ def test_the_arms_of_a_sweep_train_on_the_cluster_and_come_home(cluster, tmp_pat
 
 def test_a_search_loses_no_simulation_when_a_node_dies(cluster, model):
     settings = SearchSettings(cluster=cluster.address, n_thr=4, batch=4, memory_mb=64)
-    knowledge, asked = knowledge_of(model, settings), []
+    models, asked = search_models(model, settings), []
 
     def watched(helper):
         return lambda question: asked.append(future := helper(question)) or future
 
-    helpers = [watched(helper) for helper in knowledge.helpers]
-    search = Search(replace(knowledge, helpers=helpers), settings, 9)
+    helpers = [watched(helper) for helper in models.helpers]
+    search = Search(replace(models, helpers=helpers), settings, 9)
     assert len(helpers) == 2
-    search.set_position(Game(9))
+    search.set_position(GoGame(9))
     kill_a_node(cluster, lambda: search.simulations > 1000)
     for rounds in range(1, 100):  # A node's workers outlive it by a moment.
         search.run(5000)

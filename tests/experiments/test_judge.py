@@ -9,7 +9,7 @@ import pytest
 from alphago import api
 from alphago.core.errors import InputError
 from alphago.games.go.coords import BLACK, PASS, WHITE, from_vertex, to_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import read_game
 from experiments.judge import choosing
 from experiments.judge.engine import started_judge
@@ -83,7 +83,7 @@ def compare(folder, players, judge, again=False, simulations=8):
     "mode", ["kata-genmove_analyze", "rootless", "estimate_score", "pachi-score_est", "final_score"]
 )
 def test_every_kind_of_answer_gives_the_lead_of_the_colour_asked_for(log, mode):
-    game, leads = Game(9), []
+    game, leads = GoGame(9), []
     with started_judge(fake(log, mode), 60) as judge:
         for vertex in ("C3", "G7", "D4"):
             game.play(from_vertex(vertex, 9))
@@ -99,13 +99,13 @@ def test_a_judge_that_fails_is_named_with_the_cause(log, mode, cause):
         pytest.raises(InputError, match=f"fake_judge.*{cause}"),
         started_judge(fake(log, mode), 60) as judge,
     ):
-        judge.lead(Game(9), BLACK)
+        judge.lead(GoGame(9), BLACK)
 
 
 def test_gnu_go_can_judge(gnugo):
     stones = [from_vertex(vertex, 9) for vertex in ("C3", "C7", "G3", "G7", "E5")]
     with started_judge("gnugo", 60) as judge:
-        assert judge.lead(Game(9, 0.5, stones), WHITE) < -20
+        assert judge.lead(GoGame(9, 0.5, stones), WHITE) < -20
 
 
 def test_positions_are_close_held_out_and_in_their_phase(tmp_path, prepare, sample):

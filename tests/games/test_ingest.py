@@ -14,7 +14,7 @@ import pytest
 
 from alphago import api
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import write_game
 from alphago.games.go.records.store import SPLITS, Games
 from alphago.games.go.symmetry import point_images
@@ -74,7 +74,7 @@ def test_every_container_is_read_and_nothing_is_unpacked(tmp_path):
 
 def test_skipped_games_are_counted_and_listed(tmp_path, monkeypatch):
     game = random_game(9, 0, 12)
-    turned = Game(9).after(int(np.sign(m)) * int(point_images(9)[5, abs(m)]) for m in game.moves)
+    turned = GoGame(9).after(int(np.sign(m)) * int(point_images(9)[5, abs(m)]) for m in game.moves)
     bad = b"(;SZ[9];B[ee];W[cc];B[cc])"
     (tmp_path / "=1+1.sgf").write_bytes(
         record(0) + bad + write_game(turned) + b"(;SZ[13];B[aa])" + record(1)

@@ -7,7 +7,7 @@ from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, INDEX_OF, WHITE, board_points, to_vertex
 from alphago.games.go.features import planes as plane
 from alphago.games.go.features.planes import input_planes, legal_moves
-from alphago.games.go.game import Game, boards_of
+from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.ladders import is_ladder_capture, new_ladder_stack
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records
@@ -69,7 +69,9 @@ def test_planes_commute_with_the_symmetries(size):
         np.rot90(side, k).tobytes() for side in (plain, plain.swapaxes(0, 1)) for k in range(4)
     }
     for symmetry, image in enumerate(point_images(size)):
-        turned = Game(size).after(int(np.sign(move)) * int(image[abs(move)]) for move in game.moves)
+        turned = GoGame(size).after(
+            int(np.sign(move)) * int(image[abs(move)]) for move in game.moves
+        )
         planes = input_planes(boards_of(turned))
         assert np.array_equal(planes, input_planes(boards_of(game), symmetry))
         expected.remove(planes.tobytes())
@@ -134,7 +136,7 @@ def test_ladders_agree_with_gnugo(real_games, gnugo):
     stack, verdicts = new_ladder_stack(), []
     gnugo.send("boardsize 19")
     for _, _, text in itertools.islice(find_records(real_games / "tygem-9d.sgf.xz"), 40):
-        game = Game(19)
+        game = GoGame(19)
         gnugo.send("clear_board")
         for number, move in enumerate(parse(text).played.tolist()):
             game.play(abs(move), BLACK if move > 0 else WHITE)

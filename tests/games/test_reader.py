@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from alphago import api
 from alphago.cli.main import app
 from alphago.games.go.coords import BLACK, PASS, WHITE, row_and_column
-from alphago.games.go.game import Game, handicap_points
+from alphago.games.go.game import GoGame, handicap_points
 from alphago.games.go.records.record import DRAW, MAX_MOVES, MAX_NESTING, MAX_RECORD_BYTES, Unusable
 from alphago.games.go.records.sgf import parse, read_game, write_game
 from alphago.games.go.records.sources import find_records
@@ -187,7 +187,7 @@ def test_a_record_cut_anywhere_costs_itself_alone(tmp_path, head):
 
 def test_users_text_stays_text_in_a_written_record():
     name = "a]KM[0];B[aa] \\ (;GM[1] 柯洁"
-    game = Game(9, 6.5, handicap_points(9, 3)).after([-44, PASS])
+    game = GoGame(9, 6.5, handicap_points(9, 3)).after([-44, PASS])
     record = parse(write_game(game, {"PB": name}))
     assert (record.info["PB"], record.komi, record.played.tolist()) == (name, 6.5, [-44, PASS])
     assert sorted(record.moves[:3]) == sorted(game.setup)

@@ -14,7 +14,7 @@ from alphago.games.go.coords import (
     row_and_column,
     to_vertex,
 )
-from alphago.games.go.game import Game, IllegalMove, handicap_points, most_fixed_handicap
+from alphago.games.go.game import GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records
 from alphago.games.go.scoring import result_text, score
@@ -151,13 +151,13 @@ def test_handicap_stones_go_where_gnugo_puts_them(size, gnugo):
     gnugo.send(f"boardsize {size}")
     for stones in range(2, most_fixed_handicap(size) + 1):
         gnugo.send("clear_board")
-        game = Game(size, setup=handicap_points(size, stones))
+        game = GoGame(size, setup=handicap_points(size, stones))
         assert vertices(game, game.setup) == sorted(gnugo.send(f"fixed_handicap {stones}").split())
         assert game.to_move == WHITE
 
 
 def test_repetition_is_seen_exactly_when_the_stones_recur():
-    seen, repeats = {bytes(Game(5).board["colour"])}, 0
+    seen, repeats = {bytes(GoGame(5).board["colour"])}, 0
     for game in random_positions(5, seed=4, moves=600):
         seen.add(bytes(game.board["colour"]))
         for point in (p for p in board_points(5) if is_legal(game.board, p)):

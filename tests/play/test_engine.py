@@ -9,14 +9,14 @@ import pytest
 from alphago.classic.search.search import RootMove
 from alphago.classic.search.settings import SearchSettings
 from alphago.games.go.coords import BLACK, PASS, WHITE, from_vertex
-from alphago.games.go.game import Game, handicap_points
+from alphago.games.go.game import GoGame, handicap_points
 from alphago.games.go.scoring import score
 from alphago.play.engine import engine as engine_module
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.endings import chains_by_status
 from alphago.play.engine.engine import Engine, search_settings
 from alphago.play.engine.players import RESIGN
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from tests.helpers import diagram, random_game, vertices
 
 # Black has 45 points and White 36, once B8 and H5 are off.
@@ -35,7 +35,7 @@ FINISHED = """
 
 def engine_for(model, **changes):
     settings = search_settings(model, {"simulations": 200, **changes}, "test")
-    return Engine(knowledge_of(model, settings), settings, 9, model.komi)
+    return Engine(search_models(model, settings), settings, 9, model.komi)
 
 
 def after_a_pass(text, colour, komi=7.5):
@@ -48,14 +48,14 @@ def after_a_pass(text, colour, komi=7.5):
 def test_only_a_value_network_of_one_komi_is_left_out_at_another(model, any_komi):
     komis = set()
     settings = search_settings(model, {"simulations": 20, "lambda": 0.5}, "test")
-    knowledge = replace(
-        knowledge_of(model, settings),
+    models = replace(
+        search_models(model, settings),
         value=lambda planes, komi: komis.add(komi) or np.zeros(len(planes), np.float32),
         any_komi=any_komi,
     )
-    engine = Engine(knowledge, settings, 9, 7.5)
+    engine = Engine(models, settings, 9, 7.5)
     for komi in (7, 0.5, -20):
-        engine.move(Game(9, komi))
+        engine.move(GoGame(9, komi))
     assert komis == ({7, 0.5, -20} if any_komi else {7})
 
 
@@ -128,15 +128,15 @@ def test_it_resigns_a_lost_game_unless_told_not_to(model):
 
 def test_with_a_handicap_or_a_strange_komi_it_plays_on(model):
     engine = engine_for(model)
-    assert engine.move(Game(9, 0.5, handicap_points(9, 6))) not in (PASS, RESIGN)
-    assert engine.move(Game(9, 40)) not in (PASS, RESIGN)
+    assert engine.move(GoGame(9, 0.5, handicap_points(9, 6))) not in (PASS, RESIGN)
+    assert engine.move(GoGame(9, 40)) not in (PASS, RESIGN)
     assert engine.search.tree.state["mixing"] == 1
     assert engine.search.moves()[0].q < -0.5  # The rollouts know the komi.
 
 
 @pytest.mark.parametrize("ponder", [True, False])
 def test_pondering_searches_on_the_opponents_time(model, ponder):
-    engine, game = engine_for(model, simulations=None, seconds=0.01, ponder=ponder), Game(9)
+    engine, game = engine_for(model, simulations=None, seconds=0.01, ponder=ponder), GoGame(9)
     game.play(engine.move(game))
     engine.ponder(game)
     assert engine.search.wait(0.05) == ponder
@@ -158,8 +158,8 @@ def test_the_search_is_extended_when_visits_and_values_disagree(
         engine.search, "run", lambda _, seconds, watch: now.__setitem__(0, now[0] + seconds)
     )
     monkeypatch.setattr(engine.search, "moves", lambda: moves)
-    usual, longest = Clock(600).allowance(Game(9), engine.settings)
-    assert engine.move(Game(9), Clock(600)) == 44
+    usual, longest = Clock(600).allowance(GoGame(9), engine.settings)
+    assert engine.move(GoGame(9), Clock(600)) == 44
     assert now[0] == pytest.approx(longest if longer else usual)
     assert usual < longest
 

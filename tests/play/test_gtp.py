@@ -6,7 +6,7 @@ import pytest
 
 from alphago import api
 from alphago.games.go.coords import from_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import write_game
 from tests.helpers import COMMAND, alphago, assert_refused, diagram
 from tests.play.test_engine import FINISHED
@@ -296,5 +296,6 @@ def test_a_seed_gives_the_same_game():
 
     assert game(1) == game(1) != game(2)
     assert (
-        len(Game(9).after((-1) ** n * from_vertex(v, 9) for n, v in enumerate(game(1))).moves) == 20
+        len(GoGame(9).after((-1) ** n * from_vertex(v, 9) for n, v in enumerate(game(1))).moves)
+        == 20
     )

@@ -5,8 +5,8 @@ import pytest
 from alphago import api
 from alphago.stages import estimate
 from alphago.stages.budget import fitted
-from alphago.stages.classic import Plan
-from alphago.stages.settings import find_pipeline, load_pipeline
+from alphago.stages.classic import ClassicPipeline
+from alphago.stages.pipeline_files import find_pipeline, load_pipeline
 
 RATES = estimate.Rates(
     1e-6, 0.1, 0.1, 1e-3, 1e-5, {False: 2e-4, True: 1e-4}, 1e-4, 100, 1, 10**5, 2**30
@@ -25,7 +25,7 @@ def test_an_estimate_grows_with_the_work_and_writes_nothing(tmp_path, monkeypatc
 
 
 def test_a_run_is_fitted_to_its_minutes_once(tmp_path, monkeypatch):
-    plan = Plan("quick", load_pipeline(find_pipeline("quick"), {}), tmp_path)
+    plan = ClassicPipeline("quick", load_pipeline(find_pipeline("quick"), {}), tmp_path)
     monkeypatch.setattr(estimate, "measure_rates", lambda _: RATES)
     short, long = fitted(plan, 2), fitted(plan, 60)
     for pipeline, minutes in ((short, 2), (long, 60)):

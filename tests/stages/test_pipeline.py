@@ -17,7 +17,7 @@ from alphago.classic.search.settings import SearchSettings
 from alphago.core.settings import bundled
 from alphago.play.models.model import Model
 from alphago.stages import stopwatch
-from alphago.stages.settings import find_pipeline, load_pipeline
+from alphago.stages.pipeline_files import find_pipeline, load_pipeline
 from tests.helpers import COMMAND, ROOT, alphago, assert_refused
 
 TINY = """

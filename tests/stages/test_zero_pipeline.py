@@ -7,10 +7,11 @@ import pytest
 
 from alphago import api
 from alphago.core.errors import InputError
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import write_game
 from alphago.play.models.model import Model
-from alphago.stages.settings import ZeroPipeline, find_pipeline, load_run
+from alphago.stages.pipeline_files import find_pipeline, load_run
+from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import chosen
 from alphago.views.analyst import VIEWS, Analyst
 from alphago.zero import training as zero
@@ -73,7 +74,7 @@ def test_the_commands_take_the_model(run, tmp_path):
 
 
 def test_views_that_need_a_part_from_2016_say_so(run):
-    analyst, game = Analyst(Model(run), {"simulations": 1}), Game(5)
+    analyst, game = Analyst(Model(run), {"simulations": 1}), GoGame(5)
     analyst.think(game, 100, mixing=0.5)
     views = {name: analyst.view(name, game) for name in VIEWS}
     refused = {name for name, view in views.items() if "does without" in view.caption}
@@ -113,11 +114,11 @@ def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
 
     whole, learn, starts = train("whole"), zero.DualLearner.learn, []
 
-    def interrupted(self, job, sample, steps):
+    def interrupted(self, context, sample, steps):
         starts.append(steps.start)
         if len(starts) == 3:
             raise KeyboardInterrupt
-        learn(self, job, sample, steps)
+        learn(self, context, sample, steps)
 
     monkeypatch.setattr(zero.DualLearner, "learn", interrupted)
     with pytest.raises(KeyboardInterrupt):
@@ -126,7 +127,7 @@ def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
 
 
 def test_the_shipped_model_has_its_pipelines_settings():
-    pipeline, shipped = load_run(ZeroPipeline, find_pipeline("zero-9x9"), {}), Model("zero-9x9")
+    pipeline, shipped = load_run(ZeroSettings, find_pipeline("zero-9x9"), {}), Model("zero-9x9")
     facts, loop = shipped.manifest["parts"]["dual"], pipeline.loop
     assert (facts["games"], facts["steps"]) == (
         loop.iterations * loop.games,
@@ -142,7 +143,7 @@ def test_the_shipped_model_beats_the_tree_policy(tmp_path):
 
 
 def test_the_defaults_are_the_2017_papers():
-    paper = ZeroPipeline()
+    paper = ZeroSettings()
     assert (paper.self_play.simulations, paper.loop.gate, paper.loop.gate_games) == (
         1600,
         0.55,

@@ -7,12 +7,12 @@ from sgfmill import boards
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Knowledge
+from alphago.classic.search.worker import SearchModels
 from alphago.classic.training.measures import win_rate
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE, row_and_column
 from alphago.games.go.features.history import HISTORY_PLANES, history_planes
 from alphago.games.go.features.planes import PLANES, input_planes
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import score
 from alphago.mcts.tree import root_edges
 from alphago.training.learner import seed_weights
@@ -23,7 +23,7 @@ from alphago.zero.replay import Sample, resignation_threshold, save_episodes
 from alphago.zero.root import add_noise, by_halving, by_visits
 from alphago.zero.runtime import Dual, calibrated_dual, histories_at, histories_of
 from alphago.zero.search import ZeroSearch
-from alphago.zero.selfplay import NEVER, Arena, Episodes, SelfPlaySettings
+from alphago.zero.selfplay import NEVER, Episodes, SelfPlay, SelfPlaySettings
 from alphago.zero.settings import DualTraining
 from tests.helpers import diagram, game_of, random_game, random_positions
 
@@ -55,14 +55,14 @@ def rng():
 
 
 def search_with(network, size, **changes):
-    knowledge = Knowledge(
+    models = SearchModels(
         prepare(LinearPolicy.uniform(), True, True), None, None, None, dual=network
     )
-    return ZeroSearch(knowledge, SEARCH.changed({"threads": 1, **changes}, "test"), size)
+    return ZeroSearch(models, SEARCH.changed({"threads": 1, **changes}, "test"), size)
 
 
 def replayed(games):
-    return [Game(games.size).after(m.tolist()) for m in np.split(games.moves, games.starts[1:])]
+    return [GoGame(games.size).after(m.tolist()) for m in np.split(games.moves, games.starts[1:])]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -129,7 +129,7 @@ def test_the_loss_is_the_papers_and_ignores_unknown_owners():
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
 @pytest.mark.parametrize("changes", [{}, {"threads": 3, "batch": 4}])
 def test_the_search_follows_the_value_and_leaves_no_virtual_loss(colour, changes):
-    search, game = search_with(CENTRAL, 5, c_puct=5, **changes), Game(5).turned_to(colour)
+    search, game = search_with(CENTRAL, 5, c_puct=5, **changes), GoGame(5).turned_to(colour)
     search.set_position(game)
     search.run(400)
     best, edges = search.moves()[0], root_edges(search.tree)
@@ -215,7 +215,7 @@ def test_halving_keeps_to_its_budget_and_improves_the_policy():
 
 
 def episodes_of(resign_below=NEVER, **changes):
-    arena = Arena(5, 7.5, SEARCH, SelfPlaySettings(**{"simulations": 8, **changes}))
+    arena = SelfPlay(5, 7.5, SEARCH, SelfPlaySettings(**{"simulations": 8, **changes}))
     return arena.self_play(GREEDY, 40, resign_below, rng())
 
 
@@ -259,7 +259,7 @@ def test_the_threshold_keeps_false_resignations_rare():
 
 
 def test_a_duel_credits_the_better_network():
-    arena = Arena(5, 0.5, SEARCH, SelfPlaySettings(sampled_moves=60))
+    arena = SelfPlay(5, 0.5, SEARCH, SelfPlaySettings(sampled_moves=60))
     generous = fake(lambda planes: -lead(planes))
     assert win_rate(*arena.duel(GREEDY, generous, 40, 20, rng()))["value"] > 0.8
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.networks.forecast import COMPONENTS, MIXTURE_OUTPUTS
-from alphago.classic.networks.network import Kind, Layer, Network
-from alphago.core.jit import Array
+from alphago.classic.networks.network import Kind, Network
+from alphago.core.arrays import Array
 from alphago.games.go.features.planes import PLANES
 from alphago.networks.backend import keras, layers, ops
+from alphago.networks.layers import Layer
 from alphago.networks.normalisation import batch_normalisation
 
 _POOLED_FILTERS = 32

@@ -2,39 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
-import h5py
-import numpy as np
-
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array
 from alphago.games.go.features.planes import PLANES
+from alphago.networks.layers import Layer, get_layers, put_layers
 
 Kind = Literal["policy", "value"]
-
-
-class Layer(NamedTuple):
-    kernel: Array  # [row, column, input, output], or [input, output] if fully connected.
-    bias: Array
-
-
-def put_layers(file: h5py.File, name: str, layers: tuple[Layer, ...]) -> None:
-    for number, layer in enumerate(layers):
-        put_array(file, f"{name}/{number}/kernel", layer.kernel)
-        put_array(file, f"{name}/{number}/bias", layer.bias)
-
-
-def _get_layer(group: h5py.Group) -> Layer:
-    kernel, bias = (group[field][()].astype("f4") for field in Layer._fields)
-    return Layer(kernel * group["step"][()] if "step" in group else kernel, bias)
-
-
-def get_layers(file: h5py.File, name: str) -> tuple[Layer, ...]:
-    layers = tuple(_get_layer(file[f"{name}/{number}"]) for number in range(len(file[name])))
-    if not all(np.isfinite(array).all() for layer in layers for array in layer):
-        raise ValueError("not the layers of a network")
-    return layers
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,19 +6,12 @@ import numpy as np
 
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.runtime import Evaluator, ValueFunction, evaluator
-from alphago.core.jit import Array
+from alphago.core.arrays import Array, softmax
 from alphago.games.go.features.planes import input_planes, legal_moves, sensible_moves
 from alphago.games.go.symmetry import index_images
 
 #: From boards to logits [board, index], which are -inf for the moves that it never plays.
 Policy = Callable[[Array], Array]
-
-
-def softmax(logits: Array) -> Array:
-    """Along the last axis. A row with no move at all gives zeros."""
-    top = logits.max(axis=-1, keepdims=True)
-    weights = np.exp(logits - np.where(np.isfinite(top), top, 0))
-    return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-30)
 
 
 def network_policy(

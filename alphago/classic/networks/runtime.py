@@ -6,11 +6,12 @@ import numpy as np
 from onnx import TensorProto
 
 from alphago.classic.networks.forecast import Forecast
-from alphago.classic.networks.network import Layer, Network
-from alphago.core.jit import Array
+from alphago.classic.networks.network import Network
+from alphago.core.arrays import Array
 from alphago.games.go.features.planes import COLOUR, PLANES, ZEROS
 from alphago.networks.accelerator import keras_evaluator
 from alphago.networks.graph import Graph, Quantised
+from alphago.networks.layers import Layer
 
 #: From uint8 planes [board, row, column, plane] to a network's outputs: logits [board, index],
 #: values [board], or what a `Forecast` reads.

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array, kernel, new_record
+from alphago.core.jit import kernel, new_record
 from alphago.games.go.board import Board
 from alphago.games.go.coords import INDEX_OF
 from alphago.games.go.features.linear import (

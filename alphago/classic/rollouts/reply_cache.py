@@ -6,7 +6,8 @@ An entry is one 64-bit word, so threads share the cache without locks. It holds 
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board
 from alphago.games.go.coords import NOWHERE, PASS
 from alphago.games.go.features.patterns import Patterns, square_at

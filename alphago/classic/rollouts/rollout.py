@@ -12,7 +12,8 @@ import numpy as np
 
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import cached_reply, new_reply_cache
-from alphago.core.jit import Array, copy_record, inline, kernel, new_record, uniform
+from alphago.core.arrays import Array
+from alphago.core.jit import copy_record, inline, kernel, new_record, uniform
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.coords import BLACK, EMPTY, GRID, NOWHERE, PASS, POINT_OF, SIDES, WHITE
 from alphago.games.go.features.linear import (

@@ -13,8 +13,8 @@ from alphago.classic.rollouts.linear import linear_softmax
 from alphago.classic.rollouts.reply_cache import remember_reply
 from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, roll_out
 from alphago.classic.search.queues import WAITING, Queues, claim_slot, post, release, waiting
+from alphago.core.arrays import Array
 from alphago.core.jit import (
-    Array,
     atomic_add,
     atomic_load,
     compare_and_swap,

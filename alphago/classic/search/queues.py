@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alphago.core.jit import Array, atomic_load, compare_and_swap, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import atomic_load, compare_and_swap, inline, kernel
 from alphago.games.go.board import BOARD
 from alphago.games.go.features.planes import Workspace, encode
 from alphago.mcts.tree import MAX_DEPTH

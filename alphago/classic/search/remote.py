@@ -22,9 +22,10 @@ from alphago.classic.search.phases import (
 )
 from alphago.classic.search.queues import WAITING, new_queues, release
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Helper, Knowledge, Worker
+from alphago.classic.search.worker import Helper, SearchModels, Worker
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array, copy_record, kernel
+from alphago.core.jit import copy_record, kernel
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.features.planes import input_planes
 from alphago.mcts.tree import Tree
@@ -73,13 +74,13 @@ def _roll_out_each(
         outcomes[i] = rollout_outcome(rollout, policy, boards[i], komi)
 
 
-def answer(knowledge: Knowledge, question: Question) -> Answer:
+def answer(models: SearchModels, question: Question) -> Answer:
     """What a worker does."""
     root = np.frombuffer(question.root, BOARD).copy()[0]
 
     def leaves(paths: Paths) -> Array:
         boards = np.zeros(len(paths.steps), BOARD)
-        _follow(root, paths.steps.copy(), knowledge.rollout.replies, boards)
+        _follow(root, paths.steps.copy(), models.rollout.replies, boards)
         return boards
 
     def evaluated(network: Callable[..., Array] | None, paths: Paths, *given: float) -> Array:
@@ -89,9 +90,9 @@ def answer(knowledge: Knowledge, question: Question) -> Answer:
 
     boards = leaves(question.rollout)
     outcomes = np.zeros(len(boards), np.int64)
-    _roll_out_each(new_rollout(question.seed), knowledge.rollout, boards, question.komi, outcomes)
-    logits = evaluated(knowledge.policy, question.policy)
-    return Answer(logits, evaluated(knowledge.value, question.value, question.komi), outcomes)
+    _roll_out_each(new_rollout(question.seed), models.rollout, boards, question.komi, outcomes)
+    logits = evaluated(models.policy, question.policy)
+    return Answer(logits, evaluated(models.value, question.value, question.komi), outcomes)
 
 
 @kernel
@@ -110,7 +111,7 @@ def _deliver_outcomes(tree: Tree, queue: Array, slots: Array, outcomes: Array) -
         release(queue[slots[i]])
 
 
-class Crew:
+class DispatcherGroup:
     """What the master's threads know of one another."""
 
     def __init__(self) -> None:
@@ -125,44 +126,44 @@ class Dispatcher(Worker):
     def __init__(
         self,
         tree: Tree,
-        knowledge: Knowledge,
+        models: SearchModels,
         settings: SearchSettings,
         size: int,
         seed: int,
         helper: Helper,
-        crew: Crew,
+        group: DispatcherGroup,
     ) -> None:
         queues = new_queues(settings.batch, settings.remote_rollouts)
-        super().__init__(tree, queues, knowledge, size, settings.batch, seed)
-        self._helper, self._crew, self._rng = helper, crew, np.random.default_rng(seed)
+        super().__init__(tree, queues, models, size, settings.batch, seed)
+        self._helper, self._group, self._rng = helper, group, np.random.default_rng(seed)
         self._patience = _LEAST_PATIENCE
         self._overdue: Future[Answer] | None = None
         self._fault = "none answered"
 
     def run(self, serve_at: int, adapt: bool) -> None:
-        state, crew, knowledge = self._tree.state, self._crew, self._knowledge
-        crew.heard = time.monotonic()
+        state, group, models = self._tree.state, self._group, self._models
+        group.heard = time.monotonic()
         arguments = (self._tree, self.queues, self.walker, self.rollout)
         while not state["stop"]:
             if state["simulations"] >= state["budget"]:
-                with crew.lock:
-                    if not crew.holding and state["simulations"] >= state["budget"]:
+                with group.lock:
+                    if not group.holding and state["simulations"] >= state["budget"]:
                         return
                 time.sleep(1e-3)
                 continue
-            if time.monotonic() - crew.heard > SILENCE_SECONDS:
+            if time.monotonic() - group.heard > SILENCE_SECONDS:
                 raise InputError(f"the cluster's workers have failed: {self._fault}")
             if self._overdue and not wait([self._overdue], _POLL_SECONDS).done:
                 continue
             self._overdue, before = None, int(state["simulations"])
-            with crew.lock:
-                crew.holding.add(self)
+            with group.lock:
+                group.holding.add(self)
             try:
-                run_simulations(*arguments, knowledge.tree, knowledge.rollout, 0)
+                run_simulations(*arguments, models.tree, models.rollout, 0)
                 answered = self._consult()
             finally:
                 self.withdraw()  # Whatever a dead or slow worker has left undone.
-                crew.holding.discard(self)
+                group.holding.discard(self)
             if answered and adapt:
                 self._adapt_threshold()
             if not answered and (self._overdue or state["simulations"] <= before):
@@ -190,8 +191,8 @@ class Dispatcher(Worker):
         if error := future.exception():
             self._overdue, self._fault = future, str(error).strip().rpartition("\n")[2]
             return False
-        self._crew.heard = time.monotonic()
-        self._patience = max(_PATIENCE * (self._crew.heard - asked), _LEAST_PATIENCE)
+        self._group.heard = time.monotonic()
+        self._patience = max(_PATIENCE * (self._group.heard - asked), _LEAST_PATIENCE)
         logits, values, outcomes = map(np.array, future.result())  # Ray's arrays are read-only.
         if len(logits):
             deliver_priors(tree, queues.policy, slots[0], self._images, logits)

@@ -10,12 +10,12 @@ import numpy as np
 from alphago.classic.rollouts.reply_cache import new_reply_cache
 from alphago.classic.search.phases import action_value, expand, request_priors
 from alphago.classic.search.queues import new_queues
-from alphago.classic.search.remote import Crew, Dispatcher
+from alphago.classic.search.remote import Dispatcher, DispatcherGroup
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Knowledge, Worker
-from alphago.core.jit import Array
+from alphago.classic.search.worker import SearchModels, Worker
+from alphago.core.arrays import Array
 from alphago.games.go.coords import PASS, colour_of
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.mcts.tree import LEAF, configure, keep_subtree, new_tree, root_edges
 
 MAX_VISITS = 2**30  # Well inside the 32-bit counters.
@@ -36,11 +36,11 @@ class Search:
     """With one thread and a fixed number of simulations, a seed gives exactly the same search."""
 
     def __init__(
-        self, knowledge: Knowledge, settings: SearchSettings, size: int, seed: int = 0
+        self, models: SearchModels, settings: SearchSettings, size: int, seed: int = 0
     ) -> None:
         replies = new_reply_cache(settings.rollout_cache)
-        knowledge = replace(knowledge, rollout=knowledge.rollout._replace(replies=replies))
-        self.knowledge, self.settings = knowledge, settings
+        models = replace(models, rollout=models.rollout._replace(replies=replies))
+        self.models, self.settings = models, settings
         self.tree = new_tree(size, settings.memory_mb)
         self.workers = self._new_workers(size, seed * 1024)
         self._threads: list[threading.Thread] = []
@@ -48,24 +48,24 @@ class Search:
         self._rules: object = None  # What must be the same for the tree to be of any use.
         self._moves: list[int] = []
         configure(self.tree.state, settings)
-        self.tree.state["network_priors"] = knowledge.policy is not None
+        self.tree.state["network_priors"] = models.policy is not None
 
     def _new_workers(self, size: int, seed: int) -> list[Worker]:
-        tree, knowledge, settings = self.tree, self.knowledge, self.settings
-        if knowledge.helpers:  # Two for each, so that its next batch is always on the way.
-            crew = Crew()
+        tree, models, settings = self.tree, self.models, self.settings
+        if models.helpers:  # Two for each, so that its next batch is always on the way.
+            group = DispatcherGroup()
             return [
-                Dispatcher(tree, knowledge, settings, size, seed + thread, helper, crew)
-                for thread, helper in enumerate([*knowledge.helpers] * 2)
+                Dispatcher(tree, models, settings, size, seed + thread, helper, group)
+                for thread, helper in enumerate([*models.helpers] * 2)
             ]
         queues = new_queues(2 * settings.batch * settings.evaluator_count + 6)
         return [
-            Worker(tree, queues, knowledge, size, settings.batch, seed + thread)
+            Worker(tree, queues, models, size, settings.batch, seed + thread)
             for thread in range(settings.thread_count)
         ]
 
     def set_position(
-        self, game: Game, only: Collection[int] | None = None, mixing: float | None = None
+        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
     ) -> None:
         """Move the root to the game's position, keeping what has been searched below it.
 
@@ -79,7 +79,7 @@ class Search:
         rules = (game.setup, game.komi, mixing == 0, mixing == 1)
         root = self._find(game) if rules == self._rules and self.settings.tree_reuse else LEAF
         if rules != self._rules or game.moves[: len(self._moves)] != self._moves:
-            self.knowledge.rollout.replies[:] = 0
+            self.models.rollout.replies[:] = 0
         keep_subtree(tree, root)
         self._rules, self._moves = rules, list(game.moves)
         tree.state["komi"], tree.state["mixing"] = game.komi, mixing
@@ -89,19 +89,19 @@ class Search:
         edges = root_edges(tree)
         edges["barred"] = ~np.isin(edges["point"], allowed + [PASS] * (only is None or not allowed))
 
-    def _open_root(self, game: Game) -> None:
+    def _open_root(self, game: GoGame) -> None:
         """See that the root has a node, with its priors."""
         tree, first = self.tree, self.workers[0]
         first.walker["board"], first.walker["depth"] = game.board, 0
         if tree.state["root"] == LEAF:
-            tree.state["root"] = expand(tree, LEAF, first.walker, self.knowledge.tree)
+            tree.state["root"] = expand(tree, LEAF, first.walker, self.models.tree)
         request_priors(tree, first.queues, first.walker, tree.state["root"])
         try:
             first.serve()
         finally:
             first.withdraw()
 
-    def _find(self, game: Game) -> int:
+    def _find(self, game: GoGame) -> int:
         """The node of a position later in the same game, or LEAF."""
         if game.moves[: len(self._moves)] != self._moves:
             return LEAF
@@ -125,11 +125,9 @@ class Search:
         state, settings = self.tree.state, self.settings
         state["stop"] = state["simulations"] = state["refused"] = 0
         state["budget"] = simulations or MAX_VISITS
-        evaluators = (
-            settings.evaluator_count if self.knowledge.policy or self.knowledge.value else 0
-        )
+        evaluators = settings.evaluator_count if self.models.policy or self.models.value else 0
         # Where other threads fill the queues, an evaluator takes whatever waits.
-        shared = 0 < evaluators < len(self.workers) or bool(self.knowledge.helpers)
+        shared = 0 < evaluators < len(self.workers) or bool(self.models.helpers)
         serve_at = 1 if shared else settings.batch
         for number, worker in enumerate(self.workers):
             adapt = settings.adaptive_threshold and shared and number == 0

@@ -21,7 +21,8 @@ from alphago.classic.search.phases import (
     withdraw_requests,
 )
 from alphago.classic.search.queues import Queues, take
-from alphago.core.jit import Array, new_record
+from alphago.core.arrays import Array
+from alphago.core.jit import new_record
 from alphago.games.go.features.planes import PLANES, new_workspace
 from alphago.games.go.symmetry import index_images
 from alphago.mcts.tree import Tree
@@ -35,7 +36,7 @@ Helper = Callable[[Any], Future[Any]]
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class SearchModels:
     """All that the search has learned before it starts."""
 
     rollout: RolloutPolicy
@@ -49,9 +50,9 @@ class Knowledge:
 
 class Worker:
     def __init__(
-        self, tree: Tree, queues: Queues, knowledge: Knowledge, size: int, batch: int, seed: int
+        self, tree: Tree, queues: Queues, models: SearchModels, size: int, batch: int, seed: int
     ) -> None:
-        self._tree, self.queues, self._knowledge = tree, queues, knowledge
+        self._tree, self.queues, self._models = tree, queues, models
         self.rollout = new_rollout(seed)
         self.walker = new_record(WALKER)
         self.walker["seed"] = ~self.rollout["seed"]
@@ -63,10 +64,10 @@ class Worker:
 
     def run(self, serve_at: int, adapt: bool) -> None:
         """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
-        knowledge = self._knowledge
+        models = self._models
         arguments = (self._tree, self.queues, self.walker, self.rollout)
         while (
-            why := run_simulations(*arguments, knowledge.tree, knowledge.rollout, serve_at)
+            why := run_simulations(*arguments, models.tree, models.rollout, serve_at)
         ) != FINISHED:
             if not self.serve() and why == BLOCKED:
                 time.sleep(1e-4)  # Another thread is evaluating the one leaf worth a visit.
@@ -77,12 +78,12 @@ class Worker:
 
     def serve(self) -> bool:
         """Evaluate a batch from each queue. Says whether there was any."""
-        tree, queues, knowledge = self._tree, self.queues, self._knowledge
+        tree, queues, models = self._tree, self.queues, self._models
         started = time.perf_counter()
-        logits = self._evaluate(queues.policy, knowledge.policy)
+        logits = self._evaluate(queues.policy, models.policy)
         if logits is not None:
             deliver_priors(tree, queues.policy, self._slots, self._images, logits)
-        values = self._evaluate(queues.value, knowledge.value, float(tree.state["komi"]))
+        values = self._evaluate(queues.value, models.value, float(tree.state["komi"]))
         if values is not None:
             deliver_values(tree, queues.value, self._slots, values)
         self.serving_seconds += time.perf_counter() - started

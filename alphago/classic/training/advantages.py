@@ -12,7 +12,7 @@ from alphago.classic.networks.forecast import Forecast
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.runtime import evaluator
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.features.planes import input_planes
 from alphago.games.go.records.store import Games, Positions
 

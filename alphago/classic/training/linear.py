@@ -8,7 +8,8 @@ from alphago.classic.rollouts.linear import LinearPolicy, linear_softmax
 from alphago.classic.training.measures import accuracy
 from alphago.classic.training.settings import LinearSettings
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array, kernel, new_record
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel, new_record
 from alphago.games.go.board import is_sensible
 from alphago.games.go.coords import PASS, POINT_OF
 from alphago.games.go.features.linear import CANDIDATES, Candidates, Lookup, Vocabulary
@@ -26,7 +27,8 @@ from alphago.games.go.features.patterns import (
     seen_by,
 )
 from alphago.games.go.records.store import Games, Positions
-from alphago.training.loop import Curve, Job, train
+from alphago.training.context import WorkContext
+from alphago.training.loop import Curve, train
 
 _STEP_POSITIONS = 256
 _VOCABULARY_POSITIONS = 8_000_000
@@ -138,29 +140,32 @@ class _Learner:
 
 
 def train_linear_policies(
-    job: Job, games: Games, settings: LinearSettings
+    context: WorkContext, games: Games, settings: LinearSettings
 ) -> tuple[dict[str, LinearPolicy], Curve]:
     """Returns the policies as "rollout" and "tree"."""
     examples = games.split("train").positions()
-    validation = games.split("validation").positions().sample(settings.curve_positions, job.rng())
-    seen = examples.sample(min(settings.positions, _VOCABULARY_POSITIONS), job.rng())
+    validation = (
+        games.split("validation").positions().sample(settings.curve_positions, context.rng())
+    )
+    seen = examples.sample(min(settings.positions, _VOCABULARY_POSITIONS), context.rng())
     learner = _Learner(learn_vocabulary(seen, settings), settings)
     per_step = min(settings.positions, 32 * _STEP_POSITIONS)
     steps = -(-settings.positions // per_step)
 
     def draw(step: int) -> Positions:
-        return examples[job.rng(step).integers(len(examples), size=per_step)]
+        return examples[context.rng(step).integers(len(examples), size=per_step)]
 
     def take_step(step: int, drawn: Positions) -> None:
         learner.learn(
-            [(part, 1 - step / steps) for part in drawn.chunks(_STEP_POSITIONS)], job.threads
+            [(part, 1 - step / steps) for part in drawn.chunks(_STEP_POSITIONS)], context.threads
         )
 
     def measure(_: Curve) -> dict[str, float]:
         policies = learner.policies.items() if len(validation) else ()
         return {
-            name: accuracy(policy, validation, job.threads)["value"] for name, policy in policies
+            name: accuracy(policy, validation, context.threads)["value"]
+            for name, policy in policies
         }
 
-    curve = train(job, learner, steps, draw, take_step, measure, settings.curve_points)
+    curve = train(context, learner, steps, draw, take_step, measure, settings.curve_points)
     return learner.policies, curve

@@ -8,14 +8,13 @@ from alphago.classic.networks.policies import Policy, values
 from alphago.classic.networks.runtime import ValueFunction
 from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.selfplay import duel
-from alphago.compute.executor import Executor
+from alphago.compute.executor import UNIT_GAMES, Executor, units_of
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.core.statistics import Estimate, agresti_coull, mean_by_game
 from alphago.games.go.records.store import Games, Positions
 
 _CHUNK = 64
-_UNIT_GAMES = 32
 
 
 def _over(positions: Positions, function: Callable[[Positions], Array], threads: int) -> Array:
@@ -45,14 +44,6 @@ def constant_error(positions: Positions) -> Estimate:
     return mean_by_game((outcomes - outcomes.mean()) ** 2, positions.game_numbers)
 
 
-def units_of(
-    games: int, rng: np.random.Generator, at_once: int = _UNIT_GAMES
-) -> list[tuple[int, np.random.Generator]]:
-    """Each unit's number of games, and its own randomness: where it runs changes nothing."""
-    counts = [min(at_once, games - start) for start in range(0, games, at_once)]
-    return list(zip(counts, rng.spawn(len(counts)), strict=True))
-
-
 def duel_in_parallel(
     size: int,
     komi: float,
@@ -61,7 +52,7 @@ def duel_in_parallel(
     count: int,
     rng: np.random.Generator,
     executor: Executor,
-    at_once: int = _UNIT_GAMES,
+    at_once: int = UNIT_GAMES,
     settle_by: RolloutPolicy | None = None,
 ) -> tuple[Games, Array]:
     units = units_of(count, rng, at_once)

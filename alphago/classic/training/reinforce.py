@@ -18,14 +18,15 @@ from alphago.classic.training.measures import duel_in_parallel, win_rate
 from alphago.classic.training.selfplay import duel
 from alphago.classic.training.settings import ReinforceSettings
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.core.progress import say
 from alphago.core.statistics import Estimate
 from alphago.games.go.records.store import Games, Positions
 from alphago.networks.backend import ops
 from alphago.networks.bits import packed
+from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, in_parts, move_examples
-from alphago.training.loop import Curve, Job, train
+from alphago.training.loop import Curve, train
 
 _POOL_IN_MEMORY = 24
 _COLLAPSED = 0.45  # A win rate against the SL policy.
@@ -102,7 +103,7 @@ def collapse_warning(against_sl: Estimate) -> str | None:
 
 
 def train_rl_policy(
-    job: Job,
+    context: WorkContext,
     sl: Network,
     komi: float,
     baseline: Network | None,
@@ -114,19 +115,19 @@ def train_rl_policy(
     loss = penalised_loss(settings.kl) if settings.kl else None
     tempered = sl.at_temperature(settings.temperature)
     build = functools.partial(model_from, start or tempered)
-    learner = NetworkLearner(build, settings, job.hardware, settings.pieces, loss)
-    executor, how = job.executor(), (settings.int8, job.hardware.gpu)
+    learner = NetworkLearner(build, settings, context.hardware, settings.pieces, loss)
+    executor, how = context.executor(), (settings.int8, context.hardware.gpu)
     critic = critic_from(baseline, *how) if baseline else None
     anchor = evaluator(tempered, *how) if settings.kl else None
     sl_player = player_from(sl, *how)
     few = min(settings.games, 8)
-    typical = duel(sl.size, komi, sl_player, sl_player, few, job.rng())[0].positions()
+    typical = duel(sl.size, komi, sl_player, sl_player, few, context.rng())[0].positions()
 
     def current() -> Network:
-        return learner.network(typical if settings.int8 and not job.hardware.gpu else None)
+        return learner.network(typical if settings.int8 and not context.hardware.gpu else None)
 
     def pool_file(member: int) -> Path:
-        return job.folder / "pool" / f"{member}.h5"
+        return context.folder / "pool" / f"{member}.h5"
 
     @functools.lru_cache(_POOL_IN_MEMORY)
     def earlier_self(member: int) -> Policy:
@@ -151,16 +152,18 @@ def train_rl_policy(
         moves = learners_moves(games, colours) if opponent else games.positions()
         advantages = moves.outcomes
         if critic:
-            terms = settings.trace, settings.lead_weight, job.threads
+            terms = settings.trace, settings.lead_weight, context.threads
             advantages = traced_advantages(games, critic, *terms)[moves.offsets]
-        reinforce(learner, step, moves, advantages, settings, rng, job.threads, anchor)
+        reinforce(learner, step, moves, advantages, settings, rng, context.threads, anchor)
 
     def measure(curve: Curve) -> dict[str, float]:
         opponent = executor.shared(player_from, sl, *how)
-        wins = win_rate(*play(opponent, settings.curve_games, job.rng(0, len(curve))))
+        wins = win_rate(*play(opponent, settings.curve_games, context.rng(0, len(curve))))
         if warning := collapse_warning(wins):
-            say(f"{job.name}: {warning}")
+            say(f"{context.name}: {warning}")
         return {"win_rate": wins["value"]}
 
-    curve = train(job, learner, settings.steps, job.rng, take_step, measure, settings.curve_points)
+    curve = train(
+        context, learner, settings.steps, context.rng, take_step, measure, settings.curve_points
+    )
     return learner.network(typical), curve

@@ -15,7 +15,7 @@ import numpy as np
 from alphago.classic.networks.forecast import Forecast
 from alphago.classic.training.settings import ValueSettings
 from alphago.classic.training.value_examples import Examples
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.features.planes import PLANES, input_planes
 from alphago.games.go.symmetry import SYMMETRIES, index_images
 from alphago.networks.backend import keras, layers, ops

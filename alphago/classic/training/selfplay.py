@@ -8,7 +8,8 @@ import numpy as np
 from alphago.classic.networks.policies import Policy
 from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.settling import Settling
-from alphago.core.jit import Array, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel
 from alphago.games.go.board import BOARD, clear, play, repeats
 from alphago.games.go.coords import BLACK, PASS, POINT_OF, WHITE
 from alphago.games.go.game import move_limit

@@ -1,50 +1,14 @@
 """Settings of the training stages. The defaults are the paper's, where it gives one."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from alphago.core.settings import Settings
+from alphago.compute.executor import UNIT_GAMES
+from alphago.core.settings import Count, Even, Settings
 from alphago.games.go.features.linear import Feature
-
-Count = Annotated[int, Field(ge=1)]
-Rate = Annotated[float, Field(gt=0, le=10)]
-Optimiser = Literal["sgd", "momentum", "adam", "muon"]
-
-
-def _warm_up(step: int, steps: int) -> float:
-    return min((step + 1) / min(0.03 * steps, 500), 1)
-
-
-class Optimisation(Settings):
-    steps: Count
-    optimizer: Optimiser = "sgd"
-    learning_rate: Rate = 0.003
-    schedule: Literal["halving", "cosine", "steady"] = "halving"
-    halve_every: Count = 80_000_000
-    decay_share: Annotated[float, Field(ge=0, le=1)] = 0.2  # Of the steps, at a steady run's end.
-    cosine_share: Annotated[float, Field(gt=0, le=1)] = 1  # How much of the cosine the steps cover.
-    restart_at: Annotated[float, Field(gt=0, le=1)] = 1  # The first cycle's share of the steps.
-    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0
-    curve_points: Count = 20  # How often progress is measured.
-
-    def rate_at(self, step: int) -> float:
-        if self.schedule == "halving":
-            return self.learning_rate * 0.5 ** (step // self.halve_every)
-        if self.schedule == "steady":
-            left = (1 - step / self.steps) / self.decay_share if self.decay_share else 1
-            return self.learning_rate * _warm_up(step, self.steps) * min(left, 1)
-        first = math.ceil(self.restart_at * self.steps)
-        if first <= step < self.steps:
-            return self._cycle(step - first, self.steps - first) / 2
-        return self._cycle(step, first)
-
-    def _cycle(self, step: int, steps: int) -> float:
-        cosine = (1 + math.cos(math.pi * step * self.cosine_share / steps)) / 2
-        cool_down = min(5 * (1 - step / steps), 1) if self.cosine_share < 1 else 1
-        return self.learning_rate * _warm_up(step, steps) * cosine * cool_down
+from alphago.training.settings import Optimisation, Rate
 
 
 class NetworkTraining(Optimisation):
@@ -86,16 +50,16 @@ class ValueSettings(NetworkTraining):
 
 class ReinforceSettings(Optimisation):
     steps: Count = 10_000  # Iterations.
-    games: Annotated[int, Field(ge=2, multiple_of=2)] = 128  # In each.
+    games: Even = 128  # In each.
     pool_every: Count = 500
     opponents: Literal["pool", "latest", "self"] = "pool"  # Against itself, both sides learn.
     updates: Count = 1  # Into how many weight updates an iteration's moves are divided.
     pieces: Count = 64  # Into how many forward passes an update is divided, to save memory.
-    curve_games: Annotated[int, Field(ge=2, multiple_of=2)] = 200
+    curve_games: Even = 200
     int8: bool = False
     start_from: str = "sl"  # Or a model, whose RL policy it is.
     baseline: str | None = None  # A model, whose value network serves in the first pass.
-    games_at_once: Annotated[int, Field(ge=2, multiple_of=2)] = 32  # For each core.
+    games_at_once: Even = UNIT_GAMES  # For each core.
     batch: Annotated[int, Field(ge=1, le=65_536)] | None = None  # In a piece; replaces `updates`.
     stop_when_settled: bool = False
     trace: Annotated[float, Field(ge=0, le=1)] = 1  # The λ of TD(λ), where there is a baseline.

@@ -7,7 +7,8 @@ that, and often ruins a finished position by it.
 import numpy as np
 
 from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout, roll_out_many
-from alphago.core.jit import Array, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel
 from alphago.games.go.board import Board
 from alphago.games.go.coords import GRID, POINT_OF
 

@@ -6,11 +6,12 @@ from alphago.classic.networks.policies import network_policy
 from alphago.classic.networks.runtime import evaluator
 from alphago.classic.training.measures import accuracy
 from alphago.classic.training.settings import SupervisedSettings
-from alphago.compute.executor import Hardware
-from alphago.core.jit import Array
+from alphago.compute.hardware import Hardware
+from alphago.core.arrays import Array
 from alphago.games.go.records.store import Games, Positions
 from alphago.networks.backend import keras
 from alphago.networks.bits import packed
+from alphago.training.context import WorkContext
 from alphago.training.learner import (
     NetworkLearner,
     in_parts,
@@ -18,7 +19,7 @@ from alphago.training.learner import (
     seed_weights,
     typical_planes,
 )
-from alphago.training.loop import Curve, Job, train
+from alphago.training.loop import Curve, train
 
 
 def policy_learner(
@@ -36,21 +37,21 @@ def policy_learner(
 
 
 def train_sl_policy(
-    job: Job, games: Games, settings: SupervisedSettings, start: Network | None = None
+    context: WorkContext, games: Games, settings: SupervisedSettings, start: Network | None = None
 ) -> tuple[Network, Curve]:
     """Trains on from `start`, if there is one."""
     examples = games.split("train").positions()
     measured = {"train": examples, "validation": games.split("validation").positions()}
     samples = {  # A few games may have none held out.
-        name: positions.sample(settings.curve_positions, job.rng())
+        name: positions.sample(settings.curve_positions, context.rng())
         for name, positions in measured.items()
         if len(positions)
     }
-    seed_weights(job.seed)
-    learner = policy_learner(examples, start, settings, job.hardware)
+    seed_weights(context.seed)
+    learner = policy_learner(examples, start, settings, context.hardware)
 
     def prepare(step: int) -> tuple[Array, ...]:
-        rng = job.rng(step)
+        rng = context.rng(step)
 
         def encoded(positions: Positions) -> tuple[Array, Array]:
             planes, targets = move_examples(positions, rng)
@@ -62,10 +63,14 @@ def train_sl_policy(
         learner.step(step, *batch)
 
     def measure(_: Curve) -> dict[str, float]:
-        policy = network_policy(evaluator(learner.network(), gpu=job.hardware.gpu), fill_eyes=True)
+        policy = network_policy(
+            evaluator(learner.network(), gpu=context.hardware.gpu), fill_eyes=True
+        )
         return {
-            name: accuracy(policy, part, job.threads)["value"] for name, part in samples.items()
+            name: accuracy(policy, part, context.threads)["value"] for name, part in samples.items()
         }
 
-    curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
+    curve = train(
+        context, learner, settings.steps, prepare, take_step, measure, settings.curve_points
+    )
     return learner.network(examples), curve

@@ -21,14 +21,15 @@ from alphago.classic.training.score_targets import reading_views, score_examples
 from alphago.classic.training.settings import ValueSettings
 from alphago.classic.training.value_data import load_examples
 from alphago.classic.training.value_examples import Examples, even_games
-from alphago.compute.executor import Hardware
+from alphago.compute.hardware import Hardware
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.core.jit import Array
 from alphago.games.go.features.planes import PLANES, input_planes
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.symmetry import SYMMETRIES
 from alphago.networks.backend import keras
 from alphago.networks.bits import packed
+from alphago.training.context import WorkContext
 from alphago.training.learner import (
     NetworkLearner,
     in_parts,
@@ -36,7 +37,7 @@ from alphago.training.learner import (
     seed_weights,
     typical_planes,
 )
-from alphago.training.loop import Curve, Job, train
+from alphago.training.loop import Curve, train
 
 
 def _ownership_scale(size: int, settings: ValueSettings) -> float:
@@ -85,7 +86,7 @@ def value_batch(
 
 
 def train_value_network(
-    job: Job,
+    context: WorkContext,
     shards: Sequence[Path],
     start: Network | None,
     settings: ValueSettings,
@@ -98,7 +99,7 @@ def train_value_network(
     @functools.lru_cache(2)
     def window(number: int) -> Examples:
         """Data that does not fit in memory is visited a random handful of shards at a time."""
-        chosen = sorted(job.rng(0, number).permutation(len(shards))[:at_once])
+        chosen = sorted(context.rng(0, number).permutation(len(shards))[:at_once])
         counted = bool(settings.ownership) or settings.head == "score"
         return Examples.of_self_play([shards[shard] for shard in chosen], counted)
 
@@ -117,18 +118,18 @@ def train_value_network(
         if not len(experts):
             raise InputError("value.expert_share: no game is even, decided and long enough")
     samples = {  # A trial on a few games may have none held out.
-        name: positions.sample(settings.curve_positions, job.rng())
+        name: positions.sample(settings.curve_positions, context.rng())
         for name, positions in measured.items()
         if len(positions)
     }
-    seed_weights(job.seed)
-    learner = value_learner(samples["train"], start, settings, job.hardware)
+    seed_weights(context.seed)
+    learner = value_learner(samples["train"], start, settings, context.hardware)
     loading = threading.Lock()
-    chosen_file = job.folder / "chosen.checkpoint.h5"
+    chosen_file = context.folder / "chosen.checkpoint.h5"
 
     def prepare(step: int) -> tuple[Array, ...]:
         with loading:
-            rng, own = job.rng(step), window(step // steps_in_window)
+            rng, own = context.rng(step), window(step // steps_in_window)
         drawn = [own[rng.integers(len(own), size=settings.batch - expert_batch)]]
         if experts:
             drawn.append(experts[rng.integers(len(experts), size=expert_batch)])
@@ -139,9 +140,10 @@ def train_value_network(
 
     def measure(curve: Curve) -> dict[str, float]:
         network = learner.network()
-        value = value_function(network, gpu=job.hardware.gpu)
+        value = value_function(network, gpu=context.hardware.gpu)
         errors = {
-            name: value_error(value, part, job.threads)["value"] for name, part in samples.items()
+            name: value_error(value, part, context.threads)["value"]
+            for name, part in samples.items()
         }
         choosing = settings.keep_best and "validation" in errors
         earlier_best = choosing and any(at["validation"] <= errors["validation"] for at in curve)
@@ -149,5 +151,7 @@ def train_value_network(
             network.save(chosen_file)
         return errors
 
-    curve = train(job, learner, settings.steps, prepare, take_step, measure, settings.curve_points)
+    curve = train(
+        context, learner, settings.steps, prepare, take_step, measure, settings.curve_points
+    )
     return ready_for_int8(Network.load(chosen_file), samples["train"]), curve

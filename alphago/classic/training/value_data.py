@@ -14,13 +14,13 @@ from alphago.classic.networks.policies import Policy, uniform_over_legal_moves
 from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.selfplay import Played, owners_of, play_games
 from alphago.classic.training.settings import ValueDataSettings
+from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.core.jit import Array
 from alphago.core.progress import progress
 from alphago.games.go.coords import MAX_AREA, PASS
 from alphago.games.go.game import move_limit
 from alphago.games.go.records.store import Games, Positions, Split
-from alphago.training.loop import Job
+from alphago.training.context import WorkContext
 
 _BOARDS_AT_ONCE = 4096
 
@@ -76,7 +76,7 @@ def choose_examples(
 
 
 def generate_value_data(
-    job: Job,
+    context: WorkContext,
     size: int,
     komi: float,
     sl: Policy,
@@ -87,7 +87,7 @@ def generate_value_data(
 ) -> list[Path]:
     """Write the shards that are missing, and return all. The policies are shared functions."""
     starts = range(0, settings.games, settings.shard_games)
-    shards = [job.folder / f"shard-{number:06}.h5" for number in range(len(starts))]
+    shards = [context.folder / f"shard-{number:06}.h5" for number in range(len(starts))]
 
     def finish(boards: Array) -> Array:
         return rl(boards) / settings.temperature
@@ -96,12 +96,15 @@ def generate_value_data(
         """A shard's number and the expert games that it may open with, which are all it is sent."""
         if experts is None:
             return number, None
-        chosen = job.rng(number, 0).integers(len(experts), size=settings.shard_games)
+        chosen = context.rng(number, 0).integers(len(experts), size=settings.shard_games)
         return number, experts.taken(chosen)
 
     def play_shard(unit: tuple[int, Games | None]) -> tuple[Played, Array]:
         number, openings = unit
-        rng, wanted = job.rng(number), min(settings.shard_games, settings.games - starts[number])
+        rng, wanted = (
+            context.rng(number),
+            min(settings.shard_games, settings.games - starts[number]),
+        )
         parts: list[tuple[Played, Array]] = []
         while (missing := wanted - sum(len(u) for _, u in parts)) > 0:
             count, latest = min(missing, settings.games_at_once), settings.latest_random_move
@@ -114,8 +117,8 @@ def generate_value_data(
         return played, choose_examples(played.games, u, per_game, rng, settings.horizon)
 
     missing = [number for number, shard in enumerate(shards) if not shard.exists()]
-    with progress(job.name, len(shards), len(shards) - len(missing)) as advance:
-        results = job.executor().map(play_shard, map(order, missing))
+    with progress(context.name, len(shards), len(shards) - len(missing)) as advance:
+        results = context.executor().map(play_shard, map(order, missing))
         for number, (played, examples) in zip(missing, results, strict=True):
             with write_hdf5(shards[number], "game store") as file:
                 played.games.append_to(file)

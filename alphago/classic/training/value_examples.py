@@ -9,7 +9,7 @@ import numpy as np
 
 from alphago.classic.training.selfplay import owners_of
 from alphago.classic.training.value_data import load_counts, load_examples
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.records.store import UNKNOWN, Games, Positions
 from alphago.games.go.symmetry import index_images
 

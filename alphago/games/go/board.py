@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel, new_record
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel, new_record
 from alphago.games.go.coords import (
     BLACK,
     DIAGONALS,

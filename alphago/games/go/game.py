@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.board import (
     BOARD,
     FAULT_NAMES,
@@ -42,7 +42,7 @@ def move_limit(size: int) -> int:
     return 3 * size * size
 
 
-class Game:
+class GoGame:
     """`setup` and `moves` hold moves, `colour * point`. White starts after a handicap."""
 
     def __init__(self, size: int, komi: float = KOMI, setup: Iterable[int] = ()) -> None:
@@ -125,7 +125,7 @@ class Game:
         return "\n".join(lines)
 
 
-def boards_of(*games: Game) -> Array:
+def boards_of(*games: GoGame) -> Array:
     """The games' positions, as the array that planes and policies take."""
     boards = np.zeros(len(games), BOARD)
     for i, game in enumerate(games):

@@ -5,7 +5,8 @@ The prey escapes at three liberties, when a ko arises in its defence, or at the 
 
 import numpy as np
 
-from alphago.core.jit import Array, copy_record, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import copy_record, kernel
 from alphago.games.go.board import BOARD, Board, is_legal, liberties_at, play
 from alphago.games.go.coords import NOWHERE
 from alphago.games.go.tactics import defences, two_liberties

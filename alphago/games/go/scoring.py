@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from alphago.core.jit import Array, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel
 from alphago.games.go.board import Board
 from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, POINT_OF, SIDES, WHITE
 

@@ -5,7 +5,7 @@ import hashlib
 
 import numpy as np
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.coords import GRID, POINT_OF
 
 SYMMETRIES = 8

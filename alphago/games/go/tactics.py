@@ -1,6 +1,7 @@
 """What a move would do, worked out without playing it. Moves are those of the player to move."""
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, chains_around, liberties_at
 from alphago.games.go.coords import EMPTY, SIDES
 

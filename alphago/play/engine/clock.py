@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from alphago.classic.search.settings import SearchSettings
 from alphago.games.go.coords import EMPTY
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 
 _EXTENSION = 2.0  # The extended search may take this many times as long.
 
@@ -46,7 +46,7 @@ class Clock:
             self.left, self.count = self.period, self.count or self.stones
         return True
 
-    def allowance(self, game: Game, settings: SearchSettings) -> tuple[float, float]:
+    def allowance(self, game: GoGame, settings: SearchSettings) -> tuple[float, float]:
         """Seconds to spend on this move as a rule, and at most."""
         lag = settings.lag_seconds
         if self.count:

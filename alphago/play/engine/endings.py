@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, roll_out_many
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, PASS, SIDES, WHITE
 from alphago.games.go.features.shapes import LARGEST_NAKADE, throws_away_stones
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import area
 from alphago.games.go.tactics import is_self_atari
 
@@ -17,7 +17,7 @@ _DEAD = 0.2  # A chain is dead if its mean ownership is this far on the opponent
 _SURE = 0.5  # A point is surely its owner's from this ownership on: three rollouts in four.
 
 
-def ownership(game: Game, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> Array:
+def ownership(game: GoGame, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> Array:
     """For each point, from 1 (always Black's) to -1. The same position gives the same answer."""
     policy = policy._replace(keep_seki=True, kill_nakade=True, replies=policy.replies[:0])
     owners = np.zeros(GRID, np.int64)
@@ -29,14 +29,14 @@ def ownership(game: Game, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> Ar
 class Ending:
     """What would happen if the game stopped here."""
 
-    game: Game
+    game: GoGame
     ownership: Array
     dead: frozenset[int]
     area: Array  # With the dead stones taken off.
 
     @classmethod
     def of(
-        cls, game: Game, policy: RolloutPolicy, rollouts: int = ROLLOUTS, after_pass: bool = False
+        cls, game: GoGame, policy: RolloutPolicy, rollouts: int = ROLLOUTS, after_pass: bool = False
     ) -> "Ending":
         """With `after_pass` the opponent starts the rollouts."""
         start = game.turned_to(game.to_move)
@@ -77,13 +77,13 @@ class Ending:
         return [point for point in sound_points(self.game) if point in beside]
 
 
-def sound_points(game: Game) -> list[int]:
+def sound_points(game: GoGame) -> list[int]:
     """The sensible moves, less those that would give up a seki."""
     shape = np.zeros(LARGEST_NAKADE, np.int16)
     return [p for p in game.sensible_points() if not throws_away_stones(game.board, p, shape)]
 
 
-def chains_by_status(game: Game, dead: frozenset[int]) -> dict[str, list[list[int]]]:
+def chains_by_status(game: GoGame, dead: frozenset[int]) -> dict[str, list[list[int]]]:
     """Chains that are "dead", "alive", or in "seki": with a liberty that neither side can fill."""
     owners, turns = area(game.board, dead), [game.turned_to(BLACK), game.turned_to(WHITE)]
     untouchable = {

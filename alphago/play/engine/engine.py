@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 
 from alphago.classic.search.search import RootMove, Search
 from alphago.classic.search.settings import DEFAULT_SECONDS, PLACEMENT, SearchSettings
-from alphago.classic.search.worker import Knowledge
+from alphago.classic.search.worker import SearchModels
 from alphago.games.go.coords import PASS, point_at
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import score
 from alphago.games.go.tactics import is_self_atari
 from alphago.play.engine.clock import Clock
@@ -35,21 +35,21 @@ def search_settings(model: Model, changes: dict[str, object], source: object) ->
 
 class Engine:
     def __init__(
-        self, knowledge: Knowledge, settings: SearchSettings, size: int, komi: float, seed: int = 0
+        self, models: SearchModels, settings: SearchSettings, size: int, komi: float, seed: int = 0
     ) -> None:
         """`komi` is the one that the value network learned."""
-        self.search = (ZeroSearch if knowledge.dual else Search)(knowledge, settings, size, seed)
+        self.search = (ZeroSearch if models.dual else Search)(models, settings, size, seed)
         self.settings = settings
         self._komi = komi
 
-    def look_at(self, game: Game, only: Collection[int] | None = None) -> None:
+    def look_at(self, game: GoGame, only: Collection[int] | None = None) -> None:
         """At a komi that the value network does not know, the rollouts judge alone."""
-        foreign = abs(game.komi - self._komi) > 1 and not self.search.knowledge.any_komi
+        foreign = abs(game.komi - self._komi) > 1 and not self.search.models.any_komi
         self.search.set_position(game, only, mixing=1.0 if foreign else None)
 
     def move(
         self,
-        game: Game,
+        game: GoGame,
         clock: Clock | None = None,
         cleanup: bool = False,
         watch: Callable[[], None] | None = None,
@@ -58,7 +58,7 @@ class Engine:
         started = time.monotonic()
         self.search.stop()
         usual, longest = self._allowance(game, clock)
-        if self.search.knowledge.dual and not cleanup:  # Zero has learned when to pass.
+        if self.search.models.dual and not cleanup:  # Zero has learned when to pass.
             deadlines = started + usual, started + longest
             moves = self._think(game, None, self.settings.simulations, *deadlines, watch)
             return RESIGN if self._is_hopeless(game, moves) else moves[0].point
@@ -95,7 +95,7 @@ class Engine:
             return stone.point if stone and gain > _NOISE else PASS
         return self._choose(game, think(None))
 
-    def _allowance(self, game: Game, clock: Clock | None) -> tuple[float, float]:
+    def _allowance(self, game: GoGame, clock: Clock | None) -> tuple[float, float]:
         """`seconds` is a strict limit; a clock lowers it, or stands in for it."""
         limit = self.settings.seconds or (
             float("inf") if clock or self.settings.simulations else DEFAULT_SECONDS
@@ -103,9 +103,9 @@ class Engine:
         usual, longest = clock.allowance(game, self.settings) if clock else (limit, limit)
         return min(usual, limit), min(longest, limit)
 
-    def _ending(self, game: Game, cleanup: bool, rollouts: int) -> Ending | None:
+    def _ending(self, game: GoGame, cleanup: bool, rollouts: int) -> Ending | None:
         """The ending, if it is near enough to matter."""
-        policy = self.search.knowledge.rollout
+        policy = self.search.models.rollout
         if not (cleanup or game.board["passes"]):
             if len(game.moves) + len(game.setup) < game.size**2 / 3:
                 return None
@@ -115,7 +115,7 @@ class Engine:
 
     def _think(
         self,
-        game: Game,
+        game: GoGame,
         only: list[int] | None,
         simulations: int | None,
         deadline: float,
@@ -137,7 +137,7 @@ class Engine:
             moves = self.search.moves()
         return moves
 
-    def _choose(self, game: Game, moves: list[RootMove]) -> int:
+    def _choose(self, game: GoGame, moves: list[RootMove]) -> int:
         """The most visited move, unless that is to pass too soon."""
         best = moves[0]
         if self._is_hopeless(game, moves):
@@ -149,14 +149,14 @@ class Engine:
         harmful = stone and stone.visits and stone.q < best.q - _CLEAR_GAIN
         return stone.point if stone and not harmful else PASS
 
-    def _is_hopeless(self, game: Game, moves: list[RootMove]) -> bool:
+    def _is_hopeless(self, game: GoGame, moves: list[RootMove]) -> bool:
         unequal = game.setup or abs(game.komi - self._komi) > 1
         if unequal and len(game.moves) < 0.6 * game.size**2:
             return False  # Whoever gives a handicap starts out lost.
         enough = sum(move.visits for move in moves) >= _EVIDENCE_TO_RESIGN
         return enough and _best_valued(moves).q < self.settings.resign_below
 
-    def ponder(self, game: Game) -> None:
+    def ponder(self, game: GoGame) -> None:
         """Think on the opponent's time, if the settings say so, until next asked for anything."""
         searches = self.settings.variant != "p" and not self.settings.simulations
         if self.settings.ponder and searches and not game.is_over:
@@ -165,26 +165,26 @@ class Engine:
 
     def warm_up(self, size: int) -> None:
         """Load or compile every kernel now, and not on the clock."""
-        game = Game(size, self._komi, [point_at(0, 0)])
+        game = GoGame(size, self._komi, [point_at(0, 0)])
         self.look_at(game)
         self.search.run(2)
         self.search.moves()
-        Ending.of(game, self.search.knowledge.rollout, 1).captures()
+        Ending.of(game, self.search.models.rollout, 1).captures()
         is_self_atari(game.board, point_at(1, 1))
 
-    def dead_stones(self, game: Game) -> frozenset[int]:
+    def dead_stones(self, game: GoGame) -> frozenset[int]:
         self.search.stop()
-        return Ending.of(game, self.search.knowledge.rollout).dead
+        return Ending.of(game, self.search.models.rollout).dead
 
     def close(self) -> None:
         self.search.stop()
 
 
-def _leads_as_it_stands(game: Game) -> bool:
+def _leads_as_it_stands(game: GoGame) -> bool:
     return score(game.board, game.komi) * game.to_move > 0
 
 
-def _best_sound(game: Game, moves: list[RootMove]) -> RootMove | None:
+def _best_sound(game: GoGame, moves: list[RootMove]) -> RootMove | None:
     sound = sound_points(game)
     return next((move for move in moves if move.point in sound), None)
 

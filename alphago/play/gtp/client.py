@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from alphago.games.go.coords import COLOUR_LETTER, colour_of, from_vertex, to_vertex
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.players import RESIGN, Forfeit
 
@@ -101,7 +101,7 @@ class GtpPlayer:
         self._told: int | None = None  # How many moves it knows of.
         self._counts_stones = False  # It was told of byo-yomi as one stone to a period.
 
-    def prepare(self, game: Game, clock: Clock | None) -> None:
+    def prepare(self, game: GoGame, clock: Clock | None) -> None:
         """Set up its board. This is not on the clock."""
         program = self._program
         for command in (f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"):
@@ -128,13 +128,13 @@ class GtpPlayer:
                 f"play {COLOUR_LETTER[colour_of(move)]} {to_vertex(abs(move), size)}"
             )
 
-    def _catch_up(self, game: Game) -> None:
+    def _catch_up(self, game: GoGame) -> None:
         if self._told is None:
             self.prepare(game, None)
         self._play(game.moves[self._told :], game.size)
         self._told = len(game.moves)
 
-    def move(self, game: Game, clock: Clock | None = None, cleanup: bool = False) -> int:
+    def move(self, game: GoGame, clock: Clock | None = None, cleanup: bool = False) -> int:
         self._catch_up(game)
         colour, program = COLOUR_LETTER[game.to_move], self._program
         if clock:
@@ -149,10 +149,10 @@ class GtpPlayer:
         except ValueError:
             raise Forfeit(f"answered {vertex[:40]!r}, which is not a move") from None
 
-    def ponder(self, game: Game) -> None:
+    def ponder(self, game: GoGame) -> None:
         pass
 
-    def dead_stones(self, game: Game) -> frozenset[int] | None:
+    def dead_stones(self, game: GoGame) -> frozenset[int] | None:
         self._catch_up(game)
         listed = self._program.offer("final_status_list dead")
         try:

@@ -10,7 +10,7 @@ from alphago import __version__
 from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
 from alphago.games.go.coords import BLACK, PASS, WHITE, colour_of, from_vertex, to_vertex
-from alphago.games.go.game import KOMI, Game, IllegalMove, handicap_points, most_fixed_handicap
+from alphago.games.go.game import KOMI, GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.sgf import read_game, write_game
 from alphago.games.go.scoring import result_text, score
 from alphago.play.engine.clock import Clock
@@ -18,7 +18,7 @@ from alphago.play.engine.endings import chains_by_status
 from alphago.play.engine.engine import Engine, search_settings
 from alphago.play.engine.players import RESIGN
 from alphago.play.gtp.analysis import Analysis
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model, shipped_models
 
 #: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
@@ -63,7 +63,7 @@ class Commands:
         self._clocks: dict[int, Clock] = {}
         size = Model(model).size if model else 19
         self._load(size)
-        self.game = Game(size, KOMI)
+        self.game = GoGame(size, KOMI)
         self.table: dict[str, Callable[..., str | Analysis | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "AlphaGo reproduction",
@@ -72,7 +72,7 @@ class Commands:
             "list_commands": lambda: "\n".join(self.table),
             "quit": self.rest,
             "boardsize": self.boardsize,
-            "clear_board": lambda: self._new_game(Game(self.game.size, self.game.komi)),
+            "clear_board": lambda: self._new_game(GoGame(self.game.size, self.game.komi)),
             "komi": self.komi,
             "play": self.play,
             "genmove": lambda colour: self._generate(_colour(colour)),
@@ -100,7 +100,7 @@ class Commands:
             model = Model.for_size(size, self._fixed_model)
             settings = search_settings(model, self._settings, "search settings")
             self._engines[size] = Engine(
-                knowledge_of(model, settings), settings, size, model.komi, self._seed
+                search_models(model, settings), settings, size, model.komi, self._seed
             )
 
     def get_ready(self) -> None:
@@ -116,7 +116,7 @@ class Commands:
     def rest(self) -> None:
         self.engine.close()
 
-    def _new_game(self, game: Game) -> None:
+    def _new_game(self, game: GoGame) -> None:
         """Raises Failure, and changes nothing, if there is no model of the game's size."""
         if game.size != self.game.size:
             if self._fixed_model or f"{game.size}x{game.size}" not in shipped_models():
@@ -129,7 +129,7 @@ class Commands:
     def boardsize(self, size: str) -> None:
         if not 5 <= _integer(size) <= 19:
             raise Failure("unacceptable size")
-        self._new_game(Game(int(size), self.game.komi))
+        self._new_game(GoGame(int(size), self.game.komi))
 
     def komi(self, points: str) -> None:
         self.game.komi = _number(points, -1000, 1000)
@@ -209,7 +209,7 @@ class Commands:
         if not 2 <= len(points) == len(set(points) - {PASS}) < self.game.size**2:
             raise Failure("bad vertex list")
         self.rest()
-        self.game = Game(self.game.size, self.game.komi, points)
+        self.game = GoGame(self.game.size, self.game.komi, points)
         return " ".join(to_vertex(point, self.game.size) for point in points)
 
     def fixed_handicap(self, stones: str) -> str:
@@ -226,7 +226,7 @@ class Commands:
         fixed = min(wanted, most_fixed_handicap(size))
         points = handicap_points(size, fixed) if fixed else []
         while len(points) < min(wanted, size * size // 4):
-            self.engine.look_at(Game(size, self.game.komi, points).turned_to(BLACK))
+            self.engine.look_at(GoGame(size, self.game.komi, points).turned_to(BLACK))
             points.append(next(m.point for m in self.engine.search.moves() if m.point != PASS))
         return self._place(points)
 

@@ -19,7 +19,7 @@ from alphago.core.settings import Settings, parse_assignments
 from alphago.play.engine.engine import Engine, search_settings
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
-from alphago.play.models.classic import knowledge_of
+from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model
 
 POLICIES = ("sl", "rl", "rollout", "tree", "random")
@@ -79,8 +79,8 @@ def entrant(
 
 
 def _engines(model: Model, settings: SearchSettings) -> NewPlayer:
-    knowledge = knowledge_of(model, settings)
-    new_engine = functools.partial(Engine, knowledge, settings, model.size, model.komi)
+    models = search_models(model, settings)
+    new_engine = functools.partial(Engine, models, settings, model.size, model.komi)
     new_engine().warm_up(model.size)
     return new_engine
 

@@ -13,7 +13,8 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from alphago.compute.executor import Executor, executor_for
+from alphago.compute.executor import Executor
+from alphago.compute.hardware import executor_for
 from alphago.core.errors import InputError
 from alphago.core.files import locked, read_json, write_bytes, write_json
 from alphago.core.progress import progress, say
@@ -21,7 +22,7 @@ from alphago.core.settings import Settings, core_count
 from alphago.core.statistics import agresti_coull, elo_ratings
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
-from alphago.games.go.game import KOMI, Game, handicap_points
+from alphago.games.go.game import KOMI, GoGame, handicap_points
 from alphago.games.go.records.sgf import write_game
 from alphago.games.go.symmetry import canonical_hash
 from alphago.play.engine.clock import Clock
@@ -183,10 +184,10 @@ def score_of(player: str, game: dict[str, Any]) -> float:
     return game["black_score"] if game["black"] == player else 1 - game["black_score"]
 
 
-def opening(settings: MatchSettings, rng: np.random.Generator) -> Game:
+def opening(settings: MatchSettings, rng: np.random.Generator) -> GoGame:
     """The handicap, then a few random moves on the third line or above."""
     size = settings.size
-    game = Game(
+    game = GoGame(
         size, settings.komi, handicap_points(size, settings.handicap) if settings.handicap else ()
     )
     lines = range(2, size - 2) if size >= 7 else range(1, size - 1)

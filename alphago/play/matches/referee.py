@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alphago.games.go.coords import BLACK, COLOUR_LETTER, WHITE, to_vertex
-from alphago.games.go.game import Game, IllegalMove, move_limit
+from alphago.games.go.game import GoGame, IllegalMove, move_limit
 from alphago.games.go.scoring import result_text, score
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.players import RESIGN, Forfeit, Player
@@ -27,7 +27,7 @@ class Outcome:
 
 
 def play_game(
-    game: Game, seats: Mapping[int, Callable[[], Player]], clocks: Mapping[int, Clock]
+    game: GoGame, seats: Mapping[int, Callable[[], Player]], clocks: Mapping[int, Clock]
 ) -> Outcome:
     """Play `game` on to its end. `seats` gives each colour's way to start a player."""
     with ExitStack() as stack:
@@ -57,7 +57,7 @@ def play_game(
     return _scored(game, frozenset())
 
 
-def _take_turn(game: Game, player: Player, clock: Clock | None, cleanup: bool) -> Outcome | None:
+def _take_turn(game: GoGame, player: Player, clock: Clock | None, cleanup: bool) -> Outcome | None:
     started, colour = time.monotonic(), game.to_move
     point = player.move(game, clock, cleanup)
     if clock and not clock.spend(time.monotonic() - started):
@@ -77,6 +77,6 @@ def _loss(loser: int, how: str, forfeit: str | None = None) -> Outcome:
     return Outcome(winner, f"{COLOUR_LETTER[winner]}+{how}", forfeit)
 
 
-def _scored(game: Game, dead: frozenset[int]) -> Outcome:
+def _scored(game: GoGame, dead: frozenset[int]) -> Outcome:
     lead = score(game.board, game.komi, dead)
     return Outcome(int(np.sign(lead)), result_text(lead))

@@ -13,27 +13,27 @@ from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.search.phases import TreePolicy
 from alphago.classic.search.remote import SILENCE_SECONDS, Answer, Paths, Question, answer
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Knowledge
+from alphago.classic.search.worker import SearchModels
 from alphago.core.errors import InputError
 from alphago.games.go.board import new_board
 from alphago.play.models.model import Model
 
 
-def _zero_knowledge(model: Model, settings: SearchSettings) -> Knowledge:
+def _zero_knowledge(model: Model, settings: SearchSettings) -> SearchModels:
     """Random rollouts stand by, only to judge dead stones."""
     if settings.variant not in ("vp", "p") or settings.cluster:
         raise InputError(f"{model.folder}: a Zero model plays as vp or p, and on one machine")
     uniform = LinearPolicy.uniform()
     unused = TreePolicy(uniform.vocabulary.lookup, uniform.weights)
     dual = model.dual(settings.int8, settings.gpu)
-    return Knowledge(prepare(uniform, True, True), unused, None, None, dual=dual)
+    return SearchModels(prepare(uniform, True, True), unused, None, None, dual=dual)
 
 
-def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
+def search_models(model: Model, settings: SearchSettings) -> SearchModels:
     if model.is_zero:
         return _zero_knowledge(model, settings)
     how = {"int8": settings.int8, "gpu": settings.gpu and not settings.cluster}
-    knowledge = Knowledge(
+    models = SearchModels(
         prepare(model.rollout, settings.keep_seki, settings.kill_nakade),
         TreePolicy(model.tree.vocabulary.lookup, model.tree.weights),
         model.evaluator(settings.priors, **how) if "p" in settings.variant else None,
@@ -41,7 +41,7 @@ def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
         any_komi=model.knows_any_komi,
     )
     if not settings.cluster:
-        return knowledge
+        return models
     from alphago.compute.cluster import Cluster
 
     cluster = Cluster(settings.cluster, settings.gpu)
@@ -51,10 +51,10 @@ def knowledge_of(model: Model, settings: SearchSettings) -> Knowledge:
     root = Paths(np.zeros(1, np.int64), np.zeros((1, 0, 2), np.int16))
     question = Question(new_board(model.size).tobytes(), model.komi, 0, root, root, root)
     wait([helper(question) for helper in helpers], SILENCE_SECONDS)
-    return replace(knowledge, helpers=helpers)
+    return replace(models, helpers=helpers)
 
 
 def _answerer(model: Model, settings: SearchSettings) -> Callable[[Question], Answer]:
-    knowledge = knowledge_of(model, settings)
-    rollout = knowledge.rollout._replace(replies=new_reply_cache(settings.rollout_cache))
-    return functools.partial(answer, replace(knowledge, rollout=rollout))
+    models = search_models(model, settings)
+    rollout = models.rollout._replace(replies=new_reply_cache(settings.rollout_cache))
+    return functools.partial(answer, replace(models, rollout=rollout))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.runtime import Evaluator, ValueFunction, evaluator, value_function
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.compute.portable import Parcel
+from alphago.compute.portable import PortableFiles
 from alphago.core.errors import InputError
 from alphago.core.files import read_json
 from alphago.core.settings import bundled
@@ -62,7 +62,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On its way to a cluster's worker, a model takes its files along."""
-        return _unpacked, (Parcel(self.folder.resolve()),)
+        return _unpacked, (PortableFiles(self.folder.resolve()),)
 
     @classmethod
     def for_size(cls, size: int, name: str | Path | None = None) -> "Model":
@@ -132,7 +132,7 @@ class Model:
         return LinearPolicy.load(self.file("tree"))
 
 
-def _unpacked(parcel: Parcel) -> Model:
-    model = Model(parcel.path)
-    model.__dict__["parcel"] = parcel  # The files last as long as it does.
+def _unpacked(portable: PortableFiles) -> Model:
+    model = Model(portable.path)
+    model.__dict__["portable"] = portable  # The files last as long as it does.
     return model

@@ -4,7 +4,7 @@ import numpy as np
 
 from alphago.classic.training.measures import constant_error
 from alphago.compute.threads import map_threads
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.core.statistics import Estimate, mean_by_game
 from alphago.games.go.records.store import Positions
 from alphago.zero.runtime import Dual, histories_at

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import BOARD, give_turn, play, replay
 from alphago.games.go.coords import BLACK, MAX_AREA, POINT_OF, WHITE
 from alphago.games.go.features.planes import Workspace, encode, own_workspace

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, chains_around, is_sensible
 from alphago.games.go.coords import GRID, MAX_AREA, PASS, POINT_OF
 from alphago.games.go.features.patterns import (

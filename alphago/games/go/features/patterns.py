@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, liberties_at
 from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, POINT_OF, STRIDE, WHITE
 from alphago.games.go.symmetry import SYMMETRIES, index_images

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, is_eye, is_legal, liberties_at
 from alphago.games.go.coords import BLACK, EMPTY, INDEX_OF, POINT_OF
 from alphago.games.go.ladders import (

@@ -1,6 +1,7 @@
 """Nakade: the small shapes whose capture leaves one eye only, if the vital point is then taken."""
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, chains_around
 from alphago.games.go.coords import EMPTY, NOWHERE, SIDES, STRIDE
 from alphago.games.go.tactics import append_once, capture_size, chain_size_after, is_self_atari

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alphago.core.jit import Array, inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
 
 _FREE = -1
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from alphago.core.jit import Array
+from alphago.core.arrays import Array
 from alphago.games.go.coords import colour_of
-from alphago.games.go.game import KOMI, Game
+from alphago.games.go.game import KOMI, GoGame
 
 MAX_RECORD_BYTES = 8 * 2**20
 MAX_NESTING = 20_000
@@ -42,9 +42,11 @@ class Record:
     def played(self) -> Array:
         return self.moves[self.setup :]
 
-    def game(self, moves: int | None = None) -> Game:
+    def game(self, moves: int | None = None) -> GoGame:
         """The game after that many moves, by default all."""
-        start = Game(self.size, KOMI if self.komi is None else self.komi, self.moves[: self.setup])
+        start = GoGame(
+            self.size, KOMI if self.komi is None else self.komi, self.moves[: self.setup]
+        )
         game = start.after(self.played[:moves].tolist())
         if len(game.moves) < len(self.played):
             game.to_move = colour_of(self.played[len(game.moves)])

@@ -20,7 +20,7 @@ from alphago.games.go.coords import (
     point_at,
     row_and_column,
 )
-from alphago.games.go.game import Game
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.encodings import decode
 from alphago.games.go.records.record import MAX_MOVES, MAX_NESTING, Record, Unusable
 from alphago.games.go.records.sources import find_records
@@ -204,7 +204,7 @@ def _settle_handicap(
 
 
 def write_game(
-    game: Game,
+    game: GoGame,
     info: Mapping[str, str] | None = None,
     comments: Mapping[int, str] | None = None,
     variations: Mapping[int, Sequence[int]] | None = None,

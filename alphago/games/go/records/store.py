@@ -8,8 +8,9 @@ from typing import Literal, Self
 import h5py
 import numpy as np
 
+from alphago.core.arrays import Array
 from alphago.core.files import read_hdf5, write_hdf5
-from alphago.core.jit import Array, kernel
+from alphago.core.jit import kernel
 from alphago.games.go.board import BOARD, give_turn, replay
 from alphago.games.go.coords import BLACK, INDEX_OF, MAX_SIZE, MIN_SIZE, PASS, WHITE
 from alphago.games.go.game import KOMI

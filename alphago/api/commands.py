@@ -1,0 +1,243 @@
+"""One function for each command, returning what its `--json` prints.
+
+Each imports what it needs when it is called, which keeps the small commands quick to start.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from alphago.core.errors import InputError
+
+if TYPE_CHECKING:
+    from alphago.core.arrays import Array
+    from alphago.play.gtp.server import GtpEngine
+
+
+_Path = str | Path
+_Paths = _Path | Sequence[_Path]
+_Settings = Mapping[str, Any] | None
+
+
+def _paths(paths: _Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+
+def _check_range(name: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise InputError(f"{name} = {value}: must be from {least:g} to {most:g}")
+
+
+def run(
+    pipeline: _Path = "quick",
+    *,
+    sgf: _Paths = (),
+    out: _Path | None = None,
+    until: str | None = None,
+    stage: str | None = None,
+    settings: _Settings = None,
+    minutes: float | None = None,
+    estimate: bool = False,
+) -> dict[str, Any]:
+    """Run a pipeline's stages that are not done yet. `settings` has keys such as "sl.steps"."""
+    from alphago.stages.runner import run_pipeline
+
+    changes = {**(settings or {}), **({"sgf": _paths(sgf)} if sgf else {})}
+    _check_range("minutes", minutes, 1, 1e7)
+    folder = Path(out) if out else None
+    return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate)
+
+
+def ingest(
+    paths: _Paths, *, size: int, out: _Path, append: bool = False, filters: _Settings = None
+) -> dict[str, Any]:
+    """Read files, folders and archives into a game store."""
+    from alphago.games.go.records import ingest as reading
+    from alphago.games.go.records.filters import Filters
+
+    _check_range("size", size, 5, 19)
+    return reading.ingest(
+        _paths(paths), size, Path(out), Filters.parse(filters or {}, "filters"), append
+    )
+
+
+def inspect(game: _Path) -> dict[str, Any]:
+    """How the first record of a file is read."""
+    from alphago.games.go.coords import BLACK, WHITE, to_vertex
+    from alphago.games.go.records.record import DRAW
+    from alphago.games.go.records.sgf import read_game
+
+    record = read_game(Path(game))
+    end = record.game()
+    black, white = (
+        sorted(to_vertex(p, record.size) for p in end.stones(c)) for c in (BLACK, WHITE)
+    )
+    winner = {BLACK: "B", WHITE: "W", DRAW: "draw", None: None}[record.winner]
+    facts = {
+        "size": record.size,
+        "komi": record.komi,
+        "winner": winner,
+        "moves": len(record.played),
+    }
+    return {**facts, "black": black, "white": white}
+
+
+def features(game: _Path, *, out: _Path | None = None) -> "Array":
+    """uint8 (moves, size, size, 49): the planes before each move. `out` is a .npy or .h5 file."""
+    import numpy as np
+
+    from alphago.core.files import put_array, replacing, write_hdf5
+    from alphago.games.go.features.planes import PLANES, input_planes
+    from alphago.games.go.records.sgf import read_game
+    from alphago.games.go.records.store import Games
+
+    if out and Path(out).suffix not in (".npy", ".h5"):
+        raise InputError(f"{out}: the name must end in .npy or .h5")
+    record = read_game(Path(game))
+    games = Games.of(record.size, [(record.moves, record.setup, record.komi, record.winner)])
+    boards = games.positions(np.arange(record.setup, len(record.moves))).boards()
+    planes = (
+        input_planes(boards)
+        if len(boards)
+        else np.zeros((0, record.size, record.size, PLANES), np.uint8)
+    )
+    if out and Path(out).suffix == ".h5":
+        with write_hdf5(Path(out), "planes") as file:
+            put_array(file, "planes", planes)
+    elif out:
+        with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+            np.save(stream, planes)
+    return planes
+
+
+def evaluate(
+    paths: _Paths,
+    *,
+    model: _Path,
+    positions: int | None = None,
+    symmetries: int = 1,
+    split: str = "all",
+    player: str | None = None,
+) -> dict[str, Any]:
+    """How well a model predicts the moves and outcomes of games, or of one split of them."""
+    import numpy as np
+
+    from alphago.core.settings import core_count
+    from alphago.games.go.records.ingest import moves_of, read_games
+    from alphago.games.go.records.store import SPLITS
+    from alphago.play.models.model import Model
+    from alphago.stages.evaluation import flattened, predictions
+
+    _check_range("symmetries", symmetries, 1, 8)
+    _check_range("positions", positions, 1, 1e12)
+    part = next((name for name in SPLITS if name == split), None)
+    if not part and split != "all":
+        raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
+    ours = Model(model)
+    if player:
+        every = moves_of(player, _paths(paths), ours.size)
+    else:
+        every = read_games(_paths(paths), ours.size).positions()
+    if part:
+        every = every[every.games.in_split(part)[every.game_numbers]]
+    if not len(every):
+        raise InputError(f"{_paths(paths)[0]}: no game falls in the {split} split")
+    chosen = every.sample(positions or len(every), np.random.default_rng(0))
+    return {
+        "positions": len(chosen),
+        **flattened(predictions(ours, chosen, symmetries, core_count())),
+    }
+
+
+def match(
+    players: Sequence[str],
+    *,
+    size: int,
+    games: int,
+    model: _Path | None = None,
+    out: _Path | None = None,
+    search: _Settings = None,
+    **terms: Any,
+) -> dict[str, Any]:
+    """A round robin. `terms` are the command's other options, such as `komi` and `main_time`.
+
+    With `sprt=(0, 50)`, two players play until either of those is accepted as the first one's
+    lead in Elo, and `games` is the most that they play.
+    """
+    from alphago.play.matches.match import MatchSettings, run_match
+
+    settings = MatchSettings.parse({"size": size, "games": games, **terms}, "match")
+    return run_match(list(players), settings, Path(out) if out else None, model, dict(search or {}))
+
+
+def gtp(model: _Path | None = None, *, search: _Settings = None, seed: int = 0) -> "GtpEngine":
+    """An engine to talk to: `api.gtp("9x9").send("genmove b")`."""
+    from alphago.play.gtp.commands import Commands
+    from alphago.play.gtp.server import GtpEngine
+
+    _check_range("seed", seed, 0, 2**63)
+    return GtpEngine(Commands(model, dict(search or {}), seed))
+
+
+def review(
+    game: _Path,
+    *,
+    out: _Path,
+    model: _Path | None = None,
+    mistakes: int = 6,
+    search: _Settings = None,
+) -> dict[str, Any]:
+    """Search every position of a game, and write what was found to an .html or .sgf file."""
+    from alphago.views.review import write_review
+
+    _check_range("mistakes", mistakes, 0, 1000)
+    return write_review(Path(game), Path(out), model, dict(search or {}), mistakes)
+
+
+def serve(models: _Paths = (), *, port: int = 8765, browser: bool = True) -> None:
+    """Serve the board on loopback until interrupted, with these models and the shipped ones."""
+    import webbrowser
+
+    from alphago.core.progress import say
+    from alphago.web.app import HOST, new_server
+
+    _check_range("port", port, 0, 65_535)
+    server = new_server([str(path) for path in _paths(models)], port)
+    say(f"Serving http://{HOST}:{server.port}/ until you press Ctrl-C")
+    if browser:
+        webbrowser.open(f"http://{HOST}:{server.port}/")
+    server.serve_forever()
+
+
+def bench(
+    size: int = 19,
+    *,
+    model: _Path | None = None,
+    sgf: _Paths = (),
+    pachi: str | None = None,
+    seconds: float = 1,
+    search: _Settings = None,
+) -> dict[str, Any]:
+    """Measure speeds, for `seconds` each in each round. `pachi` is a command to compare with."""
+    from alphago.games.go.records.ingest import read_games
+    from alphago.play.models.model import Model
+    from alphago.stages.bench import run_bench
+
+    _check_range("seconds", seconds, 0.01, 3600)
+    ours = Model.for_size(size, model)
+    return run_bench(
+        ours, dict(search or {}), read_games(_paths(sgf), size) if sgf else None, pachi, seconds
+    )
+
+
+def download(
+    name: str | None = None,
+    *,
+    out: _Path = "downloads",
+    mirror: str | None = None,
+    files: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Fetch a public collection; with no name, list them."""
+    from alphago.games.go.records import download as fetching
+
+    return fetching.download(name, Path(out), mirror, files) if name else fetching.catalogue()

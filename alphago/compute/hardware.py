@@ -1,0 +1,26 @@
+"""The machines that a run is given, and the executor that uses them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from alphago.compute.executor import Executor, Threads
+from alphago.core.settings import Settings
+
+
+class Hardware(Settings):
+    """What a run works on. It changes how long a stage takes, and so never makes one stale."""
+
+    cluster: str | None = None  # A Ray cluster's address.
+    gpu: bool = False  # Play through Keras, instead of ONNX Runtime on the CPU.
+    devices: Annotated[int, Field(ge=1, le=1024)] = 1  # That share each training batch.
+    mixed_precision: bool = False
+
+
+def executor_for(cluster: str | None, threads: int, gpu: bool = False, cores: int = 1) -> Executor:
+    """`threads` units run at once here. On a cluster, each is given `cores` cores."""
+    if not cluster:
+        return Threads(threads)
+    from alphago.compute.cluster import Cluster
+
+    return Cluster(cluster, gpu, cores)
