@@ -82,7 +82,7 @@ def main(
             "size": lab.model.size,
             "seeds": sorted(lab.seeds),
             "models": lab.models,
-            "search": lab.model.search_settings,
+            "search": lab.model.manifest["search"],
         }
         file = results / f"{Path(name).stem}.csv"
         write_results(file, rows, method)

@@ -7,20 +7,21 @@ network takes fewer steps, and they meet at equal time.
 
 import itertools
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from alphago.core.files import locked
-from alphago.play.models.zero import dual_predictions
+from alphago.games.interface import Game
 from alphago.stages.runner import run_stages
+from alphago.stages.settings import GoNetworkSettings
 from alphago.stages.stage import Stage, chosen
-from alphago.stages.zero import ZeroPipeline
+from alphago.stages.zero.migration import upgraded_window
+from alphago.stages.zero.pipeline import ZeroPipeline, self_play_of
 from alphago.training.context import WorkContext
 from alphago.training.loop import train
 from alphago.zero.network import DualNetwork
-from alphago.zero.selfplay import NEVER
+from alphago.zero.resignation import NEVER
 from alphago.zero.settings import DualTraining
-from alphago.zero.workers import self_play
+from alphago.zero.workers import play_episodes
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions
@@ -47,24 +48,22 @@ CLAIMS = [
 _STEPS_AT_ONCE = 100
 
 
-def _weights(settings: DualTraining) -> int:
+def _weights(settings: GoNetworkSettings) -> int:
     """Of the towers, in proportion; a position costs that many multiplications."""
     return (1 + settings.separate) * (settings.planes + 2 * settings.blocks * settings.filters)
 
 
-def _games(lab: Lab, plan: ZeroPipeline) -> Stage:
-    source, (files, games) = plan.stages["self-play"], lab.pick((1, 4), (16, 250), (500, 4000))
+def _games(lab: Lab, pipeline: ZeroPipeline) -> Stage:
+    source, (files, games) = pipeline.stages["self-play"], lab.pick((1, 4), (16, 250), (500, 4000))
 
     def work(context: WorkContext) -> dict[str, Any]:
-        from alphago.zero.replay import save_episodes
-
         network = DualNetwork.load(source.folder / "dual.h5")
         for number in range(files):
             if not (file := context.folder / f"games-{number}.h5").exists():
-                episodes = self_play(
-                    context, plan.arena, network, games, NEVER, context.rng(number)
+                episodes = play_episodes(
+                    context, pipeline.self_play, network, games, NEVER, context.rng(number)
                 )
-                save_episodes(file, episodes)
+                episodes.save(file)
         return {}
 
     return Stage(
@@ -72,21 +71,22 @@ def _games(lab: Lab, plan: ZeroPipeline) -> Stage:
     )
 
 
-def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
+def _learner(lab: Lab, game: Game, games: Stage, settings: DualTraining) -> Stage:
     def work(context: WorkContext) -> dict[str, Any]:
         from alphago.training.learner import seed_weights
         from alphago.zero.replay import Sample
         from alphago.zero.training import DualLearner
 
-        files: list[Path] = sorted(games.folder.glob("games-*.h5"))
+        stored = sorted(games.folder.glob("games-*.h5"))
+        files = [upgraded_window(file, games.folder / "upgraded" / file.name) for file in stored]
         seed_weights(context.seed)
-        learner = DualLearner(lab.model.size, settings, context.hardware)
+        learner = DualLearner(game, settings, context.hardware)
         parts = list(
             itertools.pairwise([*range(0, settings.steps, _STEPS_AT_ONCE), settings.steps])
         )
 
         def draw(part: int) -> Sample:
-            return Sample.drawn(files, _STEPS_AT_ONCE * settings.batch, context.rng(part))
+            return Sample.drawn(game, files, _STEPS_AT_ONCE * settings.batch, context.rng(part))
 
         def learn(part: int, sample: Sample) -> None:
             learner.learn(context, sample, range(*parts[part]))
@@ -99,8 +99,8 @@ def _learner(lab: Lab, games: Stage, settings: DualTraining) -> Stage:
 
 
 def run(lab: Lab) -> Iterator[Row]:
-    plan = zero_run(lab, gated=False)
-    games, usual, players = _games(lab, plan), plan.pipeline.network, {}
+    pipeline = zero_run(lab, gated=False)
+    games, usual, players = _games(lab, pipeline), pipeline.settings.network, {}
     budget = lab.pick(2, 2500, 200_000) * _weights(usual)
     for name, changes in ARMS.items():
         if lab.scale == "smoke" and name not in (
@@ -111,11 +111,14 @@ def run(lab: Lab) -> Iterator[Row]:
         ):
             continue
         steps = max(round(budget / _weights(usual.changed(changes, "study"))), 1)
-        stage = _learner(lab, games, usual.changed({**changes, "steps": steps}, "study"))
+        arm = pipeline.settings.changed({"network": changes}, "study")
+        stage = _learner(
+            lab, self_play_of(arm).game, games, arm.network.changed({"steps": steps}, "study")
+        )
         with locked(lab.folder):
-            run_stages(plan, [games, stage])
-        model = as_model(lab, plan, stage.folder / "dual.h5")
-        figures = dual_predictions(model.dual(), expert_positions(lab), 1, lab.threads)
+            run_stages(pipeline, [games, stage])
+        model = as_model(lab, pipeline, stage.folder / "dual.h5")
+        figures = model.predictions(expert_positions(lab), 1, lab.threads)
         yield row("Accuracy on expert moves", "", name, figures["policy_accuracy"])
         yield row("MSE on expert games", "", name, figures["value_mse"])
         players[name] = f"vp:model={model.folder}"

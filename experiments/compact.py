@@ -12,7 +12,8 @@ from alphago.cli.running import new_app, run_app
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.files import put_array, read_hdf5, write_bytes, write_hdf5
-from alphago.play.models.model import MANIFEST, Model
+from alphago.play.models.classic import ClassicModel
+from alphago.play.models.model import MANIFEST
 
 _NETWORKS = {"sl": "network", "rl": "network", "value": "network", "dual": "dual network"}
 _LARGE = 5000  # Weights. Smaller kernels cost little, and each of their weights matters more.
@@ -72,7 +73,7 @@ def main(
         float, Option(min=0, max=1, help="The rounding step, over the typical weight.")
     ] = 0.25,
 ) -> None:
-    model = Model(name)
+    model = ClassicModel(name)
     if out.exists():
         raise InputError(f"{out}: already exists")
     for part, kind in _NETWORKS.items():

@@ -23,7 +23,7 @@ from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records
 from alphago.play.engine.endings import Ending
 from alphago.play.matches.entrants import entrant
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 
 app = new_app()
 
@@ -52,7 +52,7 @@ def main(
     count: Annotated[int, Option("--games", min=1)] = 200,
     name: Annotated[str, Option("--model")] = "19x19",
 ) -> None:
-    model = Model(name)
+    model = ClassicModel(name)
     policy = prepare(model.rollout)
     games = list(itertools.islice(counted_games(archive, model.size), count))
     if not games:

@@ -26,7 +26,7 @@ CLAIMS = [
 def run(lab: Lab) -> Iterator[Row]:
     widths = lab.pick([4], [16, 32, 64], [128, 192, 256, 384])
     lengths = [
-        max(lab.pipeline.sl.steps // part, 1) for part in lab.pick([4, 1], [16, 4, 1], [16, 4, 1])
+        max(lab.settings.sl.steps // part, 1) for part in lab.pick([4, 1], [16, 4, 1], [16, 4, 1])
     ]
     arms = [{"sl.filters": filters, "sl.steps": steps} for filters in widths for steps in lengths]
     points = []

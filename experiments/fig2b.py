@@ -73,11 +73,11 @@ def _judged(judge: Judge, positions: Positions, threads: int) -> list[list[float
 
 
 def run(lab: Lab) -> Iterator[Row]:
-    model, rollouts, settings = lab.model, lab.pick(2, 100, 100), lab.model.search_settings
+    model, rollouts, settings = lab.model, lab.pick(2, 100, 100), lab.model.manifest["search"]
     positions = expert_positions(lab)
     positions = positions[abs(positions.outcomes) == 1][: lab.pick(6, 900, 20_000)]
     guards = settings.get("keep_seki", False), settings.get("kill_nakade", False)
-    how = {"int8": settings.get("int8", False), "gpu": lab.pipeline.hardware.gpu}
+    how = {"int8": settings.get("int8", False), "gpu": lab.settings.hardware.gpu}
     terms, value = (rollouts, model.komi), model.value(**how)
     judges: dict[str, Judge] = {
         "uniform rollouts": partial(_fast, prepare(LinearPolicy.uniform(), False, False), *terms),

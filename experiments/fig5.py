@@ -13,7 +13,7 @@ from alphago.core.files import write_bytes
 from alphago.core.progress import say
 from alphago.games.go.coords import COLOUR_NAME
 from alphago.games.go.records.sgf import read_game
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from alphago.views.analyst import FIGURE_5, VIEWS, Analyst
 from alphago.views.board import board_svg, legend_svg
 
@@ -39,7 +39,10 @@ def main(
         raise InputError(f"{game}: has {len(record.played)} moves, so no move {move}")
     if out.suffix.lower() != ".svg":
         raise InputError(f"{out}: the name must end in .svg")
-    position, analyst = record.game(move - 1), Analyst(Model.for_size(record.size, model), {})
+    position, analyst = (
+        record.game(move - 1),
+        Analyst(ClassicModel.for_size(record.size, model), {}),
+    )
     played = abs(int(record.played[move - 1])) if move <= len(record.played) else None
     analyst.think(position, simulations, mixing=0.5)
     width, height = 3 * (_BOARD + _GAP) + _GAP, 2 * (_ABOVE + _BOARD + _BELOW) + _ABOVE

@@ -32,7 +32,7 @@ def run(lab: Lab) -> Iterator[Row]:
         (BASELINE, "rl-2", {"passes": 2}),
     ):
         runs = lab.train([stage], [{**changes, "seed": seed} for seed in seeds])
-        n = lab.pipeline.rl.curve_games
+        n = lab.settings.rl.curve_games
         for points in zip(*(run.curve(stage) for run in runs), strict=True):
             wins = over_seeds([agresti_coull(at["win_rate"] * n, n) for at in points], games=True)
             yield row("Win rate against SL by iteration", name, points[0]["step"], wins)

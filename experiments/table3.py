@@ -40,7 +40,7 @@ CLAIMS = [
 
 
 def _networks(lab: Lab) -> dict[str, Trained]:
-    filters = lab.pipeline.sl.filters
+    filters = lab.settings.sl.filters
     arms = {
         "narrow": {"sl.filters": filters * 2 // 3},
         "middle": {},

@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from alphago.classic.networks.policies import values
 from alphago.classic.rollouts.rollout import new_rollout, prepare, roll_out_many
+from alphago.classic.training.measures import over_positions
 from alphago.classic.training.value_examples import even_games
 from alphago.cli.running import new_app, run_app
-from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.settings import core_count
@@ -19,7 +19,7 @@ from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import GRID, MAX_AREA
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.store import Games, Positions
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 
 PHASE_STARTS = (30, 80, 130, 180)  # Move numbers on 19x19. They scale with the board's area.
 
@@ -33,7 +33,7 @@ def drawn_positions(games: Games, per_game: int) -> Positions:
     return games.positions(games.starts.repeat(per_game) + moves)
 
 
-def by_rollouts(model: Model, positions: Positions, count: int) -> Array:
+def by_rollouts(model: ClassicModel, positions: Positions, count: int) -> Array:
     """The mean outcome of `count` rollouts by p_π, at each game's komi."""
     policy = prepare(model.rollout)
 
@@ -43,15 +43,14 @@ def by_rollouts(model: Model, positions: Positions, count: int) -> Array:
             roll_out_many(rollout, policy, board, row, np.zeros(GRID, np.int64))
         return np.sign(leads - part.komis[:, None]).mean(axis=1) * part.to_move
 
-    return np.concatenate(list(map_threads(outcomes, positions.chunks(64), core_count())))
+    return over_positions(positions, outcomes, core_count())
 
 
-def by_network(model: Model, positions: Positions) -> Array:
+def by_network(model: ClassicModel, positions: Positions) -> Array:
     value = model.value()
-    parts = map_threads(
-        lambda part: values(value, part.boards(), part.komis), positions.chunks(64), core_count()
+    return over_positions(
+        positions, lambda part: values(value, part.boards(), part.komis), core_count()
     )
-    return np.concatenate(list(parts))
 
 
 def errors_by_phase(positions: Positions, network: Array, rollouts: Array) -> dict[str, Any]:
@@ -80,7 +79,7 @@ def main(
     rollouts: Annotated[int, Option(min=1, max=10_000)] = 32,
     per_game: Annotated[int, Option(min=1, max=1000, help="Positions from each game.")] = 4,
 ) -> None:
-    model = Model(name)
+    model = ClassicModel(name)
     games = even_games(read_games(paths, model.size).split("test"))
     if not games:
         raise InputError(f"{paths[0]}: no test game is even, decided and long enough")

@@ -25,9 +25,9 @@ CLAIMS = [
 def run(lab: Lab) -> Iterator[Row]:
     players: dict[tuple[str, float | None], str] = {}
     for name in (GATED, CONTINUOUS):
-        plan = zero_run(lab, gated=name == GATED)
-        for at in plan.stages["self-play"].receipt()["results"]["curve"]:
-            model = as_model(lab, plan, plan.snapshots()[at["step"]])
+        pipeline = zero_run(lab, gated=name == GATED)
+        for at in pipeline.stages["self-play"].receipt()["results"]["curve"]:
+            model = as_model(lab, pipeline, pipeline.snapshots()[at["step"]])
             players[name, round(at["seconds"] / 60, 2)] = f"vp:model={model.folder}"
     players |= {(OLD, None): "rvp", ("GNU Go", None): "gnugo"}
     games, last = lab.pick(1, 16, 100), {}

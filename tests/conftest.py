@@ -7,7 +7,7 @@ from alphago.core.settings import bundled
 from alphago.games.go.records.ingest import read_games
 from alphago.play.gtp.client import GtpProgram
 from alphago.play.matches.entrants import find_program
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 
 
 def _program(name):
@@ -49,4 +49,4 @@ def sample(sample_file):
 
 @pytest.fixture(scope="session")
 def model():
-    return Model("9x9")
+    return ClassicModel("9x9")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from alphago.classic.networks.runtime import network_runner
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import (
     BLACK,
@@ -84,3 +85,12 @@ def assert_refused(result, *words):
     assert (result.returncode, len(lines), result.stdout) == (2, 1, ""), result.stderr
     for word in words:
         assert str(word) in lines[0]
+
+
+def outputs_of(network, planes, **how):
+    """All of a network's outputs side by side, in the order of their names."""
+    return side_by_side(network_runner(network, **how)(planes))
+
+
+def side_by_side(outputs):
+    return np.hstack([np.asarray(outputs[name]) for name in sorted(outputs)])

@@ -15,6 +15,8 @@ import pytest
 
 from alphago import api
 from alphago.core.files import VERSIONS
+from alphago.games.go.interface import Go
+from alphago.stages.zero.migration import upgraded_window
 from alphago.zero.replay import Sample
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("version-*.tar.xz"))
@@ -80,8 +82,12 @@ def test_checkpoints_give_back_the_same_weights(expected, name, capsys):
 
 def test_a_replay_window_can_be_learned_from(expected):
     files = sorted(Path("runs/zero").glob("stages/self-play-*/window/*.h5"))
-    sample = Sample.drawn(files, 50, np.random.default_rng(0))
-    assert sample.episodes.policies.sum(axis=1) == pytest.approx(np.ones(50), abs=0.01)
+    go = Go(9, 7.5)
+    sample = Sample.drawn(go, [upgraded_window(f, f) for f in files], 50, np.random.default_rng(0))
+    policies, planes = sample.episodes.policies.dense(go.actions), sample.planes(slice(50))
+    assert policies.sum(axis=1) == pytest.approx(np.ones(50), abs=0.01)
+    occupied = planes[..., :2].any(axis=3).reshape(50, -1)
+    assert occupied.sum() > 100 and not policies[:, :-1][occupied].any()
 
 
 def test_a_match_goes_on_from_its_games(expected):

@@ -123,17 +123,18 @@ def evaluate(
     import numpy as np
 
     from alphago.core.settings import core_count
+    from alphago.core.statistics import flattened
     from alphago.games.go.records.ingest import moves_of, read_games
     from alphago.games.go.records.store import SPLITS
-    from alphago.play.models.model import Model
-    from alphago.stages.evaluation import flattened, predictions
+    from alphago.play.models.model import PREDICTIONS
+    from alphago.play.models.opening import open_model
 
     _check_range("symmetries", symmetries, 1, 8)
     _check_range("positions", positions, 1, 1e12)
     part = next((name for name in SPLITS if name == split), None)
     if not part and split != "all":
         raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
-    ours = Model(model)
+    ours = open_model(model)
     if player:
         every = moves_of(player, _paths(paths), ours.size)
     else:
@@ -145,7 +146,9 @@ def evaluate(
     chosen = every.sample(positions or len(every), np.random.default_rng(0))
     return {
         "positions": len(chosen),
-        **flattened(predictions(ours, chosen, symmetries, core_count())),
+        **flattened(
+            dict.fromkeys(PREDICTIONS) | ours.predictions(chosen, symmetries, core_count())
+        ),
     }
 
 
@@ -220,11 +223,11 @@ def bench(
 ) -> dict[str, Any]:
     """Measure speeds, for `seconds` each in each round. `pachi` is a command to compare with."""
     from alphago.games.go.records.ingest import read_games
-    from alphago.play.models.model import Model
+    from alphago.play.models.opening import model_for_size
     from alphago.stages.bench import run_bench
 
     _check_range("seconds", seconds, 0.01, 3600)
-    ours = Model.for_size(size, model)
+    ours = model_for_size(size, model)
     return run_bench(
         ours, dict(search or {}), read_games(_paths(sgf), size) if sgf else None, pachi, seconds
     )

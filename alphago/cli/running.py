@@ -13,6 +13,7 @@ def new_app() -> typer.Typer:
 
 
 def run_app(commands: typer.Typer, name: str) -> None:
+    """Run a command line, and exit."""
     try:
         sys.exit(commands(prog_name=name, standalone_mode=False))
     except InputError as error:

@@ -15,6 +15,8 @@ UNIT_GAMES = 32  # That one unit of work plays at once, unless a setting says ot
 
 
 class Executor(Protocol):
+    """Runs units of work, wherever that is."""
+
     def shared(self, build: Callable[..., Function], *arguments: Any) -> Function:
         """`build(*arguments)`, for units to call. Each worker gets the arguments once."""
 
@@ -27,6 +29,8 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class Threads:
+    """The `Executor` for this machine."""
+
     count: int
 
     def shared(self, build: Callable[..., Function], *arguments: Any) -> Function:

@@ -16,8 +16,9 @@ from alphago.core.errors import InputError
 VERSIONS = {
     "game store": 1,
     "planes": 1,
-    "network": 2,  # Version 2 may have a score head.
-    "dual network": 1,
+    "network": 3,  # Version 2 may have a score head, and version 3 names its planes.
+    "dual network": 2,  # Version 2 names its planes, and its board need not be square.
+    "replay window": 1,
     "linear policy": 1,
     "model": 1,
     "checkpoint": 1,
@@ -77,11 +78,13 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    """Store one of the kinds in VERSIONS."""
     stamped = {"format": kind, "version": VERSIONS[kind], **content}
     write_bytes(path, json.dumps(stamped, indent=1, allow_nan=False).encode() + b"\n")
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
+    """What `write_json` was given. Anything else is an InputError."""
     with _reading(path, kind):
         content = dict(json.loads(path.read_bytes()))
         _check_format(path, kind, content)
@@ -90,6 +93,7 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 
 @contextmanager
 def write_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
+    """A new file of one of the kinds in VERSIONS, which appears if the block succeeds."""
     with replacing(path) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(format=kind, version=VERSIONS[kind])
         yield file
@@ -131,3 +135,9 @@ def spreadsheet_text(cell: object) -> object:
     """A CSV cell that a spreadsheet will not take for a formula."""
     risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if risky else cell
+
+
+def hdf5_kind(path: Path, expected: str) -> str:
+    """The kind of file that this says it is."""
+    with _reading(path, expected), h5py.File(path, "r") as file:
+        return str(file.attrs["format"])

@@ -35,6 +35,11 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+def piece(function: Function) -> Function:
+    """An `inline` that is made at import, such as a closure. Only kernels can call it."""
+    return _compile(function, cached=False, forceinline=True, no_cpython_wrapper=True)
+
+
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndices(FunctionPass):
     """Drop the test for a negative index from every array access: a fifth of a rollout's time."""
@@ -69,11 +74,11 @@ class _Compiler(CompilerBase):
         return [passes]
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, cached: bool = True, **options: bool) -> Function:
     fixed = {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
     targetoptions = {"error_model": "numpy", **fixed, **options}
     compiled = _Kernel(function, targetoptions=targetoptions, pipeline_class=_Compiler)
-    if function.__module__.startswith("alphago."):
+    if cached and function.__module__.startswith("alphago."):
         users_choice = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
         try:

@@ -1,6 +1,5 @@
 """Typed settings that refuse unknown keys, and the `KEY=VALUE` form of the command line."""
 
-import contextlib
 import difflib
 import os
 import reprlib
@@ -13,12 +12,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from alphago.core.errors import InputError
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+
 Count = Annotated[int, Field(ge=1)]
 Even = Annotated[int, Field(ge=2, multiple_of=2)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
+    """Values that never change, and are checked when they are made."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
@@ -57,6 +60,7 @@ class Settings(BaseModel):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
+    """The words that end an error message by naming a likely meaning, if there is one."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" (did you mean {close[0]!r}?)" if close else ""
 
@@ -90,20 +94,21 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file, also as Windows editors save it."""
+    import chardet
+
     raw = path.read_bytes()
+    text = raw.decode(
+        chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"] or "utf-8", "replace"
+    )
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(text)
-        return tomllib.loads(text.replace("\xa0", " "))  # As pasted from a web page.
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        # Lines may end in any way, and text pasted from a web page has no-break spaces.
+        return tomllib.loads("\n".join(text.splitlines()).replace("\xa0", " "))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
 def core_count() -> int:
+    """Those that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

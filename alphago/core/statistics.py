@@ -1,8 +1,8 @@
 """Intervals for win rates and means, and Elo ratings."""
 
 import math
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -79,4 +79,13 @@ def elo_ratings(
         for player, elo, spread, n in zip(
             players, elos, spreads, np.abs(design).sum(0), strict=True
         )
+    }
+
+
+def flattened(figures: Mapping[str, Estimate | None]) -> dict[str, Any]:
+    """Each figure as a plain number, with its interval and sample size under "intervals"."""
+    values = {name: estimate and estimate["value"] for name, estimate in figures.items()}
+    return {
+        **values,
+        "intervals": {name: estimate for name, estimate in figures.items() if estimate},
     }

@@ -1,6 +1,7 @@
 """Running a network through Keras, on a GPU if there is one, with all callers in one batch."""
 
 import functools
+import itertools
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -8,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from alphago.classic.networks.network import Network
 from alphago.core.arrays import Array
 from alphago.core.progress import say
 from alphago.networks.bits import packed, unpacked
+from alphago.networks.layers import Runner
 
 _BATCHES = (16, 128, 1024)  # Each size costs a compilation, and the last keeps a GPU busy.
 _BATCHES_IN_FLIGHT = 2  # A GPU works on one while the next is on its way.
@@ -32,22 +33,14 @@ def expect_gpu() -> None:
         )
 
 
-def keras_evaluator(network: Network, rough: bool = False) -> Callable[[Array], Array]:
-    from alphago.classic.networks.architecture import model_from
-
-    run = keras_runner(lambda: model_from(network), rough)
-    one_output = network.kind == "value" and not network.has_score_head
-    return (lambda planes: run(planes).ravel()) if one_output else run
-
-
-def keras_runner(build: Callable[[], Any], rough: bool = False) -> Callable[[Array], Array]:
-    """Runs the model that `build` makes; in bfloat16, if `rough`."""
+def keras_runner(build: Callable[[], Any], rough: bool = False) -> Runner:
+    """Runs the model that `build` makes; in bfloat16, if `rough`. Threads may share it."""
     from alphago.networks.backend import ops, precision
 
     expect_gpu()
     with precision(rough):
         model = build()
-    forward, planes_read = _forward(model), model.input_shape[-1]
+    forward = _forward(model)
     weights = [
         [ops.convert_to_tensor(variable.value) for variable in variables]
         for variables in (model.trainable_variables, model.non_trainable_variables)
@@ -57,12 +50,15 @@ def keras_runner(build: Callable[[], Any], rough: bool = False) -> Callable[[Arr
         missing = min(n for n in _BATCHES if n >= len(part)) - len(part)
         return forward(*weights, np.pad(part, [(0, missing), (0, 0)]) if missing else part)
 
-    def run(bits: Array) -> Array:
+    def run(bits: Array) -> dict[str, Array]:
         results = [start(bits[i : i + _BATCHES[-1]]) for i in range(0, len(bits), _BATCHES[-1])]
-        return np.concatenate([np.asarray(result) for result in results])[: len(bits)]
+        return {
+            name: np.concatenate([np.asarray(result[name]) for result in results])[: len(bits)]
+            for name in results[0]
+        }
 
     together = batched(run)
-    return lambda planes: together(packed(planes, planes_read))
+    return lambda planes: together(packed(planes))
 
 
 def _architecture(model: Any) -> str:
@@ -75,7 +71,8 @@ def _architecture(model: Any) -> str:
         for step in model.operations
     ]
     types = [layer.compute_dtype for layer in model.layers]
-    return str([model.input_shape, wiring, types, [weight.shape for weight in model.weights]])
+    shapes = [weight.shape for weight in model.weights]
+    return str([model.input_shape, list(model.output), wiring, types, shapes])
 
 
 def _forward(model: Any) -> Callable[..., Any]:
@@ -86,30 +83,30 @@ def _forward(model: Any) -> Callable[..., Any]:
     def forward(trainable: list[Any], others: list[Any], bits: Array) -> Any:
         planes = unpacked(bits, model.input_shape[1:], ops)
         outputs, _ = model.stateless_call(trainable, others, planes)
-        return ops.cast(outputs, "float32")
+        return {name: ops.cast(output, "float32") for name, output in outputs.items()}
 
     return _compiled.setdefault(_architecture(model), compiled(forward))
 
 
-def batched(run: Callable[[Array], Array]) -> Callable[[Array], Array]:
+def batched(run: Runner) -> Runner:
     """Whoever gets the device runs, as one batch, all that threads asked while it was busy."""
-    waiting: list[tuple[Array, Future[Array]]] = []
+    waiting: list[tuple[Array, Future[dict[str, Array]]]] = []
     device, lock = threading.Semaphore(_BATCHES_IN_FLIGHT), threading.Lock()
 
-    def serve(requests: list[tuple[Array, Future[Array]]]) -> None:
+    def serve(requests: list[tuple[Array, Future[dict[str, Array]]]]) -> None:
         inputs, answers = zip(*requests, strict=True)
         try:
-            ends = np.cumsum([len(part) for part in inputs])[:-1]
-            outputs = np.split(run(np.concatenate(inputs)), ends)
+            outputs = run(np.concatenate(inputs))
         except BaseException as error:
             for future in answers:
                 future.set_exception(error)
         else:
-            for future, output in zip(answers, outputs, strict=True):
-                future.set_result(output)
+            bounds = np.cumsum([0, *map(len, inputs)])
+            for future, (start, end) in zip(answers, itertools.pairwise(bounds), strict=True):
+                future.set_result({name: array[start:end] for name, array in outputs.items()})
 
-    def evaluate(planes: Array) -> Array:
-        answer: Future[Array] = Future()
+    def evaluate(planes: Array) -> dict[str, Array]:
+        answer: Future[dict[str, Array]] = Future()
         with lock:
             waiting.append((planes, answer))
             first = len(waiting) == 1

@@ -44,6 +44,7 @@ def precision(mixed: bool) -> Iterator[None]:
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function as one graph, by the backend's own compiler."""
     if keras.backend.backend() == "jax":
         import jax
 

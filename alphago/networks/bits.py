@@ -10,12 +10,13 @@ from alphago.core.arrays import Array
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 
 
-def packed(planes: Array, count: int) -> Array:
-    """uint8 [board, byte]: the first `count` planes of each board."""
-    return np.packbits(planes[..., :count].reshape(len(planes), -1), axis=1)
+def packed(planes: Array) -> Array:
+    """uint8 [board, byte]."""
+    return np.packbits(planes.reshape(len(planes), -1), axis=1)
 
 
 def packed_length(shape: tuple[int, ...]) -> int:
+    """The bytes that one board of this shape takes."""
     return math.ceil(math.prod(shape) / 8)
 
 

@@ -1,5 +1,6 @@
 """Building an ONNX graph out of a network's layers, in floating point or in bytes."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from alphago.core.arrays import Array
-from alphago.networks.layers import Layer
+from alphago.networks.layers import Layer, Runner
 
 _WEIGHT_LIMIT = 63  # AVX2 adds pairs of byte products in 16 bits, which full int8 would overflow.
 _EXTENSIONS = "com.microsoft"  # ONNX Runtime's own operations.
@@ -33,7 +34,9 @@ def _filters(layer: Layer) -> tuple[Array, list[int]]:
 class Graph:
     """Its input is "planes": uint8 [board, row, column, plane]. Convolutions put channels first."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        """`shape` is that of one board's planes."""
+        self._shape = shape
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -80,16 +83,20 @@ class Graph:
     def ranges(self, flows: list[str], planes: Array) -> Array:
         """How far from zero each goes, on all but a few of these positions."""
         tops = [self.add("ReduceMax", self.add("Abs", flow), axes=[1, 2, 3]) for flow in flows]
-        session = self.session(planes.shape[1], planes.shape[3], tops)
+        session = self._session(tops)
         parts = [
             session.run(tops, {"planes": planes[i : i + 32]}) for i in range(0, len(planes), 32)
         ]
         return np.quantile(np.concatenate(parts, axis=1).reshape(len(tops), -1), 0.98, 1)
 
-    def session(self, size: int, planes: int, outputs: list[str]) -> onnxruntime.InferenceSession:
-        given = helper.make_tensor_value_info(
-            "planes", TensorProto.UINT8, ["n", size, size, planes]
-        )
+    def runner(self, outputs: Mapping[str, str]) -> Runner:
+        """Computes these flows on the calling thread, and gives them these names."""
+        names, flows = list(outputs), list(outputs.values())
+        run = self._session(flows).run
+        return lambda planes: dict(zip(names, run(flows, {"planes": planes}), strict=True))
+
+    def _session(self, outputs: list[str]) -> onnxruntime.InferenceSession:
+        given = helper.make_tensor_value_info("planes", TensorProto.UINT8, ["n", *self._shape])
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self.nodes, "alphago", [given], results, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_EXTENSIONS, 1)]

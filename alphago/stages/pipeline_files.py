@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from alphago.core.errors import InputError
 from alphago.core.settings import bundled, overridden, read_toml, suggestion
-from alphago.stages.settings import ClassicSettings, RunSettings
+from alphago.stages.settings import RunSettings
 
 Kind = TypeVar("Kind", bound=RunSettings)
 
@@ -21,7 +21,7 @@ def find_pipeline(name: str | Path) -> Path:
     return file
 
 
-def _read(file: Path) -> dict[str, Any]:
+def read_pipeline(file: Path) -> dict[str, Any]:
     """A file may start from another pipeline: `extends = "quick"`."""
     values, seen = read_toml(file), [file.resolve()]
     while "extends" in values:
@@ -32,14 +32,7 @@ def _read(file: Path) -> dict[str, Any]:
     return values
 
 
-def is_zero(file: Path) -> bool:
-    return bool({"loop", "self_play", "network"} & {*_read(file)})
-
-
-def load_run(kind: type[Kind], file: Path, changes: Mapping[str, Any]) -> Kind:
+def load_settings(kind: type[Kind], file: Path, changes: Mapping[str, Any]) -> Kind:
+    """Those of a file, with `changes`."""
     source = f"{file} with its overrides" if changes else file
-    return kind.parse(overridden(_read(file), changes), source)
-
-
-def load_pipeline(file: Path, changes: Mapping[str, Any]) -> ClassicSettings:
-    return load_run(ClassicSettings, file, changes)
+    return kind.parse(overridden(read_pipeline(file), changes), source)

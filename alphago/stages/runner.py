@@ -11,14 +11,20 @@ from alphago.core.progress import say
 from alphago.core.settings import suggestion
 from alphago.networks.accelerator import expect_gpu
 from alphago.play.models.model import PARTS
-from alphago.stages.classic import ClassicPipeline
+from alphago.stages.budget import fitted
+from alphago.stages.classic.pipeline import ClassicPipeline
 from alphago.stages.continuing import take_over_shorter_run
+from alphago.stages.estimate import estimate, measured_rates
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline_files import find_pipeline, is_zero, load_pipeline, load_run
-from alphago.stages.settings import ZeroSettings
+from alphago.stages.pipeline import Pipeline
+from alphago.stages.pipeline_files import find_pipeline, load_settings, read_pipeline
 from alphago.stages.stage import Stage
-from alphago.stages.zero import ZeroPipeline
+from alphago.stages.zero.pipeline import ZeroPipeline
 
+#: A file with one of these sections is of that kind. Any other is of the 2016 pipeline.
+_KINDS: dict[str, type[Pipeline[Any]]] = dict.fromkeys(
+    ("loop", "self_play", "network"), ZeroPipeline
+)
 _PUBLISHED = {"evaluate": "metrics.json", "report": "report.html"}
 
 
@@ -34,44 +40,38 @@ def run_pipeline(
     """Run every stage up to `until`; or just `stage` and what it needs."""
     file = find_pipeline(name)
     folder = out or Path("runs", file.stem)
-    if is_zero(file):
-        if minutes or only_estimate:
-            raise InputError(f"{file}: --minutes and --estimate are not for Zero's pipelines")
-        zero = ZeroPipeline(file.stem, load_run(ZeroSettings, file, changes), folder)
-        _check_hardware(zero.pipeline.hardware)
-        return _carry_out(zero, wanted_stages(zero, until, stage))
-    plan = ClassicPipeline(file.stem, load_pipeline(file, changes), folder)
-    wanted = wanted_stages(plan, until, stage)
-    _check_hardware(plan.pipeline.hardware)
+    sections = read_pipeline(file).keys()
+    kind: type[Pipeline[Any]] = next(
+        (kind for section, kind in _KINDS.items() if section in sections), ClassicPipeline
+    )
+    pipeline = kind(file.stem, load_settings(kind.settings_kind, file, changes), folder)
+    wanted = wanted_stages(pipeline, until, stage)
+    _check_hardware(pipeline.settings.hardware)
     if minutes:
-        from alphago.stages.budget import fitted
-
-        plan = ClassicPipeline(
-            plan.name, fitted(plan, minutes, keep=not only_estimate), plan.folder
-        )
-        wanted = wanted_stages(plan, until, stage)
+        pipeline = kind(file.stem, fitted(pipeline, minutes, keep=not only_estimate), folder)
+        wanted = wanted_stages(pipeline, until, stage)
     if only_estimate:
-        from alphago.stages.estimate import estimate, measure_rates
-
-        return estimate(plan.pipeline, measure_rates(plan.pipeline), [s.name for s in wanted])
-    return _carry_out(plan, wanted)
+        return estimate(wanted, pipeline.settings, measured_rates(pipeline))
+    return _carry_out(pipeline, wanted)
 
 
-def _carry_out(plan: ClassicPipeline | ZeroPipeline, wanted: list[Stage]) -> dict[str, Any]:
-    held = {part for part in PARTS if (plan.folder / "model" / f"{part}.h5").exists()}
-    if held and ("dual" in held) != isinstance(plan, ZeroPipeline):
-        raise InputError(f"{plan.folder}: holds the other kind of model; give another --out")
-    with locked(plan.folder):
-        due = run_stages(plan, wanted, go_on=True)
+def _carry_out(pipeline: Pipeline[Any], wanted: list[Stage]) -> dict[str, Any]:
+    held = {part for part in PARTS if (pipeline.folder / "model" / f"{part}.h5").exists()}
+    if not held <= pipeline.parts.keys():
+        raise InputError(f"{pipeline.folder}: holds the other kind of model; give another --out")
+    with locked(pipeline.folder):
+        due = run_stages(pipeline, wanted, go_on=True)
         if not due:
-            say(f"{plan.folder} is up to date")
-        write_model(plan.folder / "model", plan.manifest(), plan.finished_parts())
+            say(f"{pipeline.folder} is up to date")
+        write_model(pipeline.folder / "model", pipeline.manifest(), pipeline.finished_parts())
         for maker, output in _PUBLISHED.items():
-            if plan.stages[maker].is_done():
-                write_bytes(plan.folder / output, (plan.stages[maker].folder / output).read_bytes())
-        evaluation = plan.stages["evaluate"]
+            if pipeline.stages[maker].is_done():
+                write_bytes(
+                    pipeline.folder / output, (pipeline.stages[maker].folder / output).read_bytes()
+                )
+        evaluation = pipeline.stages["evaluate"]
         metrics = evaluation.facts() if evaluation.is_done() else {}
-    return {"out": str(plan.folder), "ran": [stage.name for stage in due], **metrics}
+    return {"out": str(pipeline.folder), "ran": [stage.name for stage in due], **metrics}
 
 
 def _check_hardware(hardware: Hardware) -> None:
@@ -85,9 +85,7 @@ def _check_hardware(hardware: Hardware) -> None:
         device_names(hardware.devices)
 
 
-def run_stages(
-    plan: ClassicPipeline | ZeroPipeline, wanted: list[Stage], go_on: bool = False
-) -> list[Stage]:
+def run_stages(pipeline: Pipeline[Any], wanted: list[Stage], go_on: bool = False) -> list[Stage]:
     """Returns those that were not done before. With `go_on` they continue shorter runs, which the
     arms of a study must not do."""
     due = [stage for stage in wanted if not stage.is_done()]
@@ -96,22 +94,21 @@ def run_stages(
             say(f"{stage.name}: starting")
         if go_on:
             take_over_shorter_run(stage)
-        stage.run(plan.pipeline)
+        stage.run(pipeline.settings)
         say(f"{stage.name}: done in {stage.receipt()['seconds']:,.0f} s")
     return due
 
 
-def wanted_stages(
-    plan: ClassicPipeline | ZeroPipeline, until: str | None, only: str | None
-) -> list[Stage]:
+def wanted_stages(pipeline: Pipeline[Any], until: str | None, only: str | None) -> list[Stage]:
+    """In order: all up to `until`, or else `only` and those that it needs."""
     if until and only:
         raise InputError("give --until or --stage, not both")
-    goal, stages = until or only or "report", list(plan.stages.values())
-    if goal not in plan.stages:
-        hint = suggestion(goal, plan.stages) or f" (they are {', '.join(plan.stages)})"
+    goal, stages = until or only or "report", list(pipeline.stages.values())
+    if goal not in pipeline.stages:
+        hint = suggestion(goal, pipeline.stages) or f" (they are {', '.join(pipeline.stages)})"
         raise InputError(f"{goal}: no such stage{hint}")
-    stages = stages[: stages.index(plan.stages[goal]) + 1]
-    needed = {plan.stages[goal]} if only else set(stages)
+    stages = stages[: stages.index(pipeline.stages[goal]) + 1]
+    needed = {pipeline.stages[goal]} if only else set(stages)
     for stage in reversed(stages):
         needed.update(stage.needs if stage in needed else ())
     return [stage for stage in stages if stage in needed]

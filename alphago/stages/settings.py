@@ -1,4 +1,4 @@
-"""A pipeline's settings, read from a TOML file."""
+"""The settings of each kind of pipeline."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,13 +19,14 @@ from alphago.core.settings import Count, Even, Settings, bundled, overridden
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
-from alphago.zero.selfplay import SelfPlaySettings
-from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings
+from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings, SelfPlaySettings
 
 SAMPLE = Path("sample")  # Stands for the bundled games.
 
 
 class EvaluationSettings(Settings):
+    """The section `evaluate`."""
+
     positions: Count = 1_000_000  # At most, of the test games.
     rl_games: Even = 1000
     search_games: Even = 100
@@ -89,16 +90,27 @@ class ClassicSettings(RunSettings):
     @property
     def is_fine_tuning(self) -> bool:
         """Does a network start from a model's? A few games are then enough, with none held out."""
-        starts = self.sl.start_from, self.rl.start_from, self.value.start_from
-        return bool({*starts} - {"random", "sl", "rl"})
+        return any(section.start_model for section in (self.sl, self.rl, self.value))
+
+
+class GoSelfPlaySettings(SelfPlaySettings):
+    """`alpha` and `sampled_moves` are for 19x19 here, and scale with the board's area."""
+
+    fill_eyes: bool = True
+
+
+class GoNetworkSettings(DualTraining):
+    """The section `network`, for Go."""
+
+    planes: Literal[17, 49] = 17  # 49: the handmade planes of 2016, with the colour.
 
 
 class ZeroSettings(RunSettings):
     """AlphaGo Zero's and AlphaZero's."""
 
     loop: LoopSettings = LoopSettings()
-    self_play: SelfPlaySettings = SelfPlaySettings()
-    network: DualTraining = DualTraining()
+    self_play: GoSelfPlaySettings = GoSelfPlaySettings()
+    network: GoNetworkSettings = GoNetworkSettings()
     evaluate: RatingSettings = RatingSettings()
 
     @model_validator(mode="before")
@@ -117,5 +129,6 @@ class ZeroSettings(RunSettings):
 
 
 def game_paths(paths: tuple[Path, ...]) -> list[Path]:
+    """The paths of a setting `sgf`, with "sample" and ~ resolved."""
     sample = bundled("data") / "sample-9x9.sgf.xz"
     return [sample if path == SAMPLE and not path.exists() else path.expanduser() for path in paths]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from alphago import __version__
 from alphago.core.errors import InputError
@@ -31,8 +31,22 @@ def chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
     )
 
 
+class Cost(NamedTuple):
+    """What a stage is expected to take."""
+
+    seconds: float = 0
+    disk_bytes: float = 0
+    memory_bytes: float = 0  # Beyond the process's own.
+
+
+#: From a pipeline's settings and the rates that it measured. `--minutes` tries many settings.
+CostOf = Callable[[Any, Any], Cost]
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
+    """One step of a pipeline. It is done once its folder has a receipt."""
+
     name: str
     run_folder: Path
     settings: Mapping[str, Any]
@@ -42,6 +56,7 @@ class Stage:
     needs: list["Stage"] = field(default_factory=list)
     seed: int = 0
     steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
+    cost: CostOf = field(default=lambda settings, rates: Cost())
 
     @cached_property
     def folder(self) -> Path:
@@ -71,10 +86,11 @@ class Stage:
                 )
         return True
 
-    def run(self, pipeline: RunSettings) -> None:
+    def run(self, run: RunSettings) -> None:
+        """Do the work, or the rest of it, and write the receipt."""
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)
-        how = (pipeline.threads or core_count(), pipeline.checkpoint_seconds, pipeline.hardware)
+        how = (run.threads or core_count(), run.checkpoint_seconds, run.hardware)
         with stopwatch(self.folder / "stopwatch.json") as seconds:
             results = self.work(WorkContext(self.name, self.folder, self.seed, *how))
         outputs = [
@@ -85,7 +101,7 @@ class Stage:
             "alphago": __version__,
             "seed": self.seed,
             "settings": self.settings,
-            "pipeline": pipeline.as_dict(),
+            "pipeline": run.as_dict(),
             "inputs": [stage.folder.name for stage in self.needs],
             "outputs": {file.name: file_digest(file) for file in outputs},
             "seconds": round(seconds(), 1),

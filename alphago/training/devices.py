@@ -1,7 +1,7 @@
 """Data-parallel training and mixed precision, by each backend's own means."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ from alphago.compute.hardware import Hardware
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.networks.backend import keras, precision
+from alphago.training.objective import Batch
 
 
 def device_names(count: int) -> list[str]:
@@ -37,8 +38,10 @@ def _mirrored_strategy(count: int) -> Any:
 
 
 class Steps(Protocol):
-    def take(self, rate: float, *batch: Array) -> float:
-        """Start a step on (inputs, targets, weights). Returns its loss, or an earlier step's."""
+    """A backend's way of taking training steps."""
+
+    def take(self, rate: float, batch: Batch, weights: Array) -> float:
+        """Start a step. Returns its loss, or an earlier step's."""
 
     def finish(self) -> float:
         """Bring the variables up to date. Returns the sum of the losses not yet returned."""
@@ -48,15 +51,21 @@ class _KerasSteps:
     def __init__(self, devices: "Devices", model: keras.Model) -> None:
         self._devices, self._model = devices, model
 
-    def take(self, rate: float, *batch: Array) -> float:
+    def take(self, rate: float, batch: Batch, weights: Array) -> float:
         self._model.optimizer.learning_rate = rate
-        return self._devices.train_on_batch(self._model, *batch)
+        return self._devices.train_on_batch(self._model, batch, weights)
 
     def finish(self) -> float:
         return 0.0
 
 
+def _weighted(weights: Any, losses: Any) -> Any:
+    return weights * losses
+
+
 class Devices:
+    """The devices that share each batch."""
+
     def __init__(self, hardware: Hardware) -> None:
         self.count = hardware.devices
         self._mixed = hardware.mixed_precision
@@ -66,15 +75,14 @@ class Devices:
         elif self.count > 1:
             self._distribution = keras.distribution.DataParallel(devices=device_names(self.count))
 
-    def steps(
-        self, model: keras.Model, optimiser: Any, loss: Callable[[Any, Any], Any], pieces: int
-    ) -> Steps:
+    def steps(self, model: keras.Model, optimiser: Any, pieces: int) -> Steps:
+        """Steps that descend the weighted mean of the model's output, which is a loss."""
         if self.count == 1 and keras.backend.backend() == "jax":
             from alphago.training.jax_steps import JaxSteps
 
-            return JaxSteps(model, optimiser, loss)
+            return JaxSteps(model, optimiser)
         # A TensorFlow graph cannot hold both mirrored variables and accumulated gradients.
-        model.compile(optimiser, loss, run_eagerly=self._strategy is not None and pieces > 1)
+        model.compile(optimiser, _weighted, run_eagerly=self._strategy is not None and pieces > 1)
         return _KerasSteps(self, model)
 
     @contextmanager
@@ -86,20 +94,22 @@ class Devices:
                 stack.enter_context(way.scope())
             yield
 
-    def train_on_batch(self, model: keras.Model, *batch: Array) -> float:
-        """One step on (inputs, targets, weights), divided evenly. Returns the loss."""
+    def train_on_batch(self, model: keras.Model, *batch: Batch | Array) -> float:
+        """One step on a batch and its weights, divided evenly. Returns the loss."""
         if self._strategy:
             return self._mirrored_step(self._strategy, model, batch)
         with self._distribution.scope() if self._distribution else ExitStack():
             return float(model.train_on_batch(*batch))
 
-    def _mirrored_step(self, strategy: Any, model: keras.Model, batch: tuple[Array, ...]) -> float:
+    def _mirrored_step(self, strategy: Any, model: keras.Model, batch: Any) -> float:
         """Keras's `train_on_batch` would give the whole batch to every replica."""
         import tensorflow as tf
 
         def share(replica: Any) -> Any:
             place = replica.replica_id_in_sync_group
-            return tuple(tf.constant(np.split(array, self.count)[place]) for array in batch)
+            return keras.tree.map_structure(
+                lambda array: tf.constant(np.split(array, self.count)[place]), batch
+            )
 
         model.make_train_function()
         model.reset_metrics()

@@ -4,13 +4,13 @@ Keras's `train_on_batch` waits for each loss and stores each variable, which lea
 """
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 
 from alphago.core.arrays import Array
+from alphago.training.objective import Batch
 
 _STEPS_AHEAD = 2
 
@@ -18,17 +18,17 @@ _STEPS_AHEAD = 2
 class JaxSteps:
     """Holds the variables of a model and its optimiser from the first `take` until `finish`."""
 
-    def __init__(self, model: Any, optimiser: Any, loss: Callable[[Any, Any], Any]) -> None:
+    def __init__(self, model: Any, optimiser: Any) -> None:
         self._groups = model.trainable_variables, model.non_trainable_variables, optimiser.variables
         self._state: Any = None
         self._losses: deque[Any] = deque()
         rate_place = [id(v) for v in optimiser.variables].index(id(optimiser.learning_rate))
 
-        def mean_loss(trainable: Any, others: Any, inputs: Any, targets: Any, weights: Any) -> Any:
-            outputs, others, penalties = model.stateless_call(
-                trainable, others, inputs, training=True, return_losses=True
+        def mean_loss(trainable: Any, others: Any, batch: Any, weights: Any) -> Any:
+            losses, others, penalties = model.stateless_call(
+                trainable, others, batch, training=True, return_losses=True
             )
-            return (weights * loss(targets, outputs)).mean() + sum(penalties), others
+            return (weights * losses).mean() + sum(penalties), others
 
         def step(state: Any, rate: Any, *batch: Any) -> Any:
             trainable, others, memory = state
@@ -41,10 +41,10 @@ class JaxSteps:
 
         self._step = jax.jit(step)
 
-    def take(self, rate: float, *batch: Array) -> float:
-        """Start a step on (inputs, targets, weights). Returns an earlier step's loss, or zero."""
+    def take(self, rate: float, batch: Batch, weights: Array) -> float:
+        """Start a step. Returns an earlier step's loss, or zero."""
         state = self._state or tuple([v.value for v in group] for group in self._groups)
-        self._state, loss = self._step(state, np.float32(rate), *batch)
+        self._state, loss = self._step(state, np.float32(rate), batch, weights)
         self._losses.append(loss)
         return float(self._losses.popleft()) if len(self._losses) > _STEPS_AHEAD else 0.0
 

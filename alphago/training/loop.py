@@ -13,10 +13,12 @@ from alphago.core.progress import progress, say
 from alphago.training.context import WorkContext
 
 Curve = list[dict[str, float]]
-Batch = TypeVar("Batch")
+Prepared = TypeVar("Prepared")
 
 
 class Learner(Protocol):
+    """Anything that learns, as far as a checkpoint needs to know it."""
+
     def state(self) -> list[Array]: ...
 
     def restore(self, state: Sequence[Array]) -> None: ...
@@ -26,8 +28,8 @@ def train(
     context: WorkContext,
     learner: Learner,
     steps: int,
-    prepare: Callable[[int], Batch],
-    take_step: Callable[[int, Batch], None],
+    prepare: Callable[[int], Prepared],
+    take_step: Callable[[int, Prepared], None],
     measure: Callable[[Curve], dict[str, float]],
     curve_points: int,
 ) -> Curve:

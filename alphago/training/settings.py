@@ -16,6 +16,8 @@ def _warm_up(step: int, steps: int) -> float:
 
 
 class Optimisation(Settings):
+    """What every section that trains a network has."""
+
     steps: Count
     optimizer: Optimiser = "sgd"
     learning_rate: Rate = 0.003

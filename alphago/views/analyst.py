@@ -6,19 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alphago.classic.networks.policies import Policy, network_policy, values
-from alphago.classic.search.search import RootMove
-from alphago.core.arrays import Array, softmax
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.games.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
 from alphago.games.go.features.planes import PLANE_NAMES, input_planes
 from alphago.games.go.game import GoGame, boards_of
+from alphago.mcts.search import RootMove
 from alphago.play.engine.endings import ownership
-from alphago.play.engine.engine import Engine, search_settings
-from alphago.play.models.classic import search_models
+from alphago.play.engine.engine import Engine
 from alphago.play.models.model import Model
 from alphago.views.board import Overlay
-from alphago.zero.runtime import histories_of
 
 ViewName = Literal[
     "value",
@@ -47,13 +44,15 @@ VIEWS: dict[ViewName, tuple[str, str]] = {
 }
 FIGURE_5 = tuple(VIEWS)[:6]
 FROM_SEARCH = ("q_value", "q_rollouts", "visits", "variation")
-#: What each view needs that a Zero model does not have.
-_NOT_IN_ZERO = {
-    "q_rollouts": "rollouts",
-    "rl": "a separate RL policy",
-    "rollout": "a rollout policy",
-    "plane": "the handmade planes",
+#: The part of a model that a view needs, and what to call it if the model lacks it.
+_NEEDS = {
+    "q_rollouts": ("rollout", "rollouts"),
+    "rl": ("rl", "a separate RL policy"),
+    "rollout": ("rollout", "a rollout policy"),
+    "plane": ("sl", "the handmade planes"),
 }
+
+PLANE_TITLES = [name.replace("_", " ") for name in PLANE_NAMES]
 
 _LEAST_SHOWN = 0.005  # What rounds to 1%.
 _LEAST_VISITS = 8  # The mean of fewer is mostly noise.
@@ -62,6 +61,8 @@ _LONGEST_LINE = 30
 
 @dataclass(frozen=True)
 class View:
+    """What to draw over the board, and the words under it."""
+
     overlay: Overlay
     caption: str
 
@@ -75,26 +76,23 @@ def line_text(line: list[int], size: int) -> str:
     return " ".join(to_vertex(point, size) for point in line)
 
 
-def policy_heat(policy: Policy, game: GoGame) -> dict[int, float]:
-    return _heat(softmax(policy(boards_of(game)))[0], game.size)
-
-
-def _heat(probabilities: Array, size: int) -> dict[int, float]:
-    heat = zip(board_points(size), probabilities[: size * size], strict=True)
+def policy_heat(model: Model, game: GoGame, part: str = "sl") -> dict[int, float]:
+    """The points that are likely enough to show, with their probabilities."""
+    heat = zip(board_points(game.size), model.policy(game, part), strict=True)
     return {point: float(share) for point, share in heat if share >= _LEAST_SHOWN}
 
 
 class Analyst:
+    """Searches positions with one model, and turns what it finds into views."""
+
     def __init__(self, model: Model, changes: dict[str, Any], seed: int = 0) -> None:
         """`changes` are search settings."""
         self.model = model
-        self.settings = settings = search_settings(model, changes, "search")
+        self.settings = settings = model.search_settings(changes, "search")
         if settings.variant == "p":
             raise InputError("variant p does not search, so it has nothing to show")
-        # Both kinds of evaluation are loaded whatever λ is, since λ may be changed later.
-        models = search_models(model, settings.changed({"lambda": 0.5}, "search"))
-        self.engine = Engine(models, settings, model.size, model.komi, seed)
-        self.search = self.engine.search
+        self.search = model.searches(settings, any_mixing=True)(seed)
+        self.engine = Engine(self.search, model.komi)
 
     def think(
         self,
@@ -117,29 +115,28 @@ class Analyst:
         return rate if game.to_move == BLACK else 1 - rate
 
     def variation(self) -> list[int]:
-        return self.search.variation(self.search.moves()[0].point)[:_LONGEST_LINE]
+        return self.search.variation(self.search.moves()[0].action)[:_LONGEST_LINE]
 
     def view(self, name: ViewName, game: GoGame, plane: int = 0) -> View:
         """Those FROM_SEARCH show the search as it stands, which must be of this game."""
         caption = VIEWS[name][1].format(player=COLOUR_NAME[game.to_move]) + "."
-        if self.model.is_zero and name in _NOT_IN_ZERO:
+        if name in _NEEDS and not self.model.has(_NEEDS[name][0]):
             return View(
-                Overlay(), f"This view needs {_NOT_IN_ZERO[name]}, which Zero does without."
+                Overlay(), f"This view needs {_NEEDS[name][1]}, which this model does without."
             )
-        if self.model.is_zero and name == "sl":
-            heat = _heat(self.model.dual()(histories_of(game))[0][0], game.size)
-            return View(Overlay(heat=heat), "Zero has no SL policy. This is its policy head, p.")
+        if name == "sl" and not self.model.has("sl"):
+            caption = "This model has no SL policy. This is its policy head, p."
         if name == "variation":
             line = self.variation()
             return View(Overlay(line=line), f"{caption[:-1]}: {line_text(line, game.size)}.")
         if name == "ownership":
-            owners = ownership(game, self.search.models.rollout)
+            owners = ownership(game, self.search.rollout_policy)
             sure = {int(p): float(owners[p]) for p in np.flatnonzero(np.abs(owners) > 0.1)}
             return View(Overlay(owners=sure), caption)
         if name == "plane":
             ones = input_planes(boards_of(game))[0, :, :, plane].ravel() > 0
             lit = np.array(board_points(game.size))[ones].tolist()
-            return View(Overlay(lit=lit), f"Plane {plane}, {PLANE_NAMES[plane]}. {caption}")
+            return View(Overlay(lit=lit), f"Plane {plane}, {PLANE_TITLES[plane]}. {caption}")
         heat = self._from_search(name) if name in FROM_SEARCH else self._from_models(name, game)
         return View(
             Overlay(heat=heat), caption if heat else f"{caption} None here, so far or at this λ."
@@ -149,24 +146,21 @@ class Analyst:
         moves = self.search.moves()
         total = max(sum(move.visits for move in moves), 1)
         enough = max(min(_LEAST_VISITS, moves[0].visits), _LEAST_SHOWN / 2 * total)
-        moves = [move for move in moves if move.point != PASS]
+        moves = [move for move in moves if move.action != PASS]
         if name == "visits":
-            return {m.point: m.visits / total for m in moves if m.visits / total > _LEAST_SHOWN}
+            return {m.action: m.visits / total for m in moves if m.visits / total > _LEAST_SHOWN}
 
         def mean(move: RootMove) -> float | None:
             return move.q_value if name == "q_value" else move.q_rollouts
 
-        means = {move.point: mean(move) for move in moves if move.visits >= enough}
+        means = {move.action: mean(move) for move in moves if move.visits >= enough}
         return {point: chance(q) for point, q in means.items() if q is not None}
 
     def _from_models(self, name: ViewName, game: GoGame) -> dict[int, float]:
         if name == "value":
             points = game.sensible_points()
             return dict(zip(points, map(chance, self._successors(game, points)), strict=True))
-        policy: Policy = self.model.rollout
-        if name != "rollout":
-            policy = network_policy(self.model.evaluator("sl" if name == "sl" else "rl"))
-        return policy_heat(policy, game)
+        return policy_heat(self.model, game, name)
 
     def _successors(self, game: GoGame, points: list[int]) -> Array:
         """v_θ after each move, for the player who makes it."""
@@ -175,7 +169,4 @@ class Analyst:
             successor.play(point)
         if not points:
             return np.zeros(0)
-        if self.model.is_zero:
-            return -self.model.dual()(histories_of(*successors))[1].astype(float)
-        value = self.model.value(self.settings.int8)
-        return -values(value, boards_of(*successors), game.komi).astype(float)
+        return -self.model.values(successors, self.settings.int8).astype(float)

@@ -10,7 +10,7 @@ from alphago.core.progress import progress
 from alphago.games.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
 from alphago.games.go.records.record import Record
 from alphago.games.go.records.sgf import read_game, write_game
-from alphago.play.models.model import Model
+from alphago.play.models.opening import model_for_size
 from alphago.views.analyst import Analyst, line_text
 from alphago.views.board import Overlay, board_svg, legend_svg
 from alphago.views.graph import graph_svg
@@ -34,6 +34,8 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Review:
+    """What a search of every position of a game found."""
+
     record: Record
     rates: list[float]  # Black's, after 0, 1, 2... moves.
     mistakes: list[Mistake]  # The largest first.
@@ -122,7 +124,7 @@ def write_review(
     if out.exists() and out.samefile(path):
         raise InputError(f"{out}: is the game itself; give the review another name")
     try:
-        ours = Model.for_size(record.size, model)
+        ours = model_for_size(record.size, model)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -16,13 +16,13 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from alphago.core.errors import InputError
 from alphago.core.settings import Settings
 from alphago.games.go.coords import COLOUR_LETTER, from_vertex
-from alphago.games.go.features.planes import PLANE_NAMES
 from alphago.games.go.game import GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse, write_game
 from alphago.games.go.records.splitting import split_records
 from alphago.play.models.model import Model, shipped_models
-from alphago.views.analyst import VIEWS, Analyst
+from alphago.play.models.opening import open_model
+from alphago.views.analyst import PLANE_TITLES, VIEWS, Analyst
 from alphago.views.board import MARGIN, board_svg
 from alphago.web import requests, thinking
 from alphago.web.seats import Seats
@@ -79,7 +79,7 @@ class _Routes:
                 "size": model.size,
                 "komi": model.komi,
                 "handicap": most_fixed_handicap(model.size),
-                "rollouts": not model.is_zero,
+                "rollouts": model.has("rollout"),
             }
             for name, model in self._models.items()
         ]
@@ -87,7 +87,7 @@ class _Routes:
             "models": models,
             "levels": list(thinking.LEVELS),
             "views": [[name, title] for name, (title, _) in VIEWS.items()],
-            "planes": PLANE_NAMES,
+            "planes": PLANE_TITLES,
             "margin": MARGIN,
             "upload": MAX_UPLOAD,
         }
@@ -202,7 +202,7 @@ def create_app(models: dict[str, Model]) -> Flask:
 
 def new_server(own_models: Sequence[str | Path], port: int) -> BaseWSGIServer:
     """Listening on loopback, with the kernels loaded. The user's own models are offered first."""
-    models = {str(name): Model(name) for name in (*own_models, *shipped_models())}
+    models = {str(name): open_model(name) for name in (*own_models, *shipped_models())}
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -37,6 +37,8 @@ class Seat:
 
 
 class Seats:
+    """A `Seat` for each tab and kind of work, up to MAX_SEATS."""
+
     def __init__(self) -> None:
         self._seats: dict[Hashable, Seat] = {}  # The one used longest ago comes first.
         self._lock = threading.Lock()

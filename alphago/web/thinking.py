@@ -10,9 +10,8 @@ from alphago.core.errors import InputError
 from alphago.games.go.coords import from_vertex, to_vertex
 from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import area, result_text, score
-from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import RESIGN
-from alphago.play.models.classic import search_models
 from alphago.play.models.model import Model
 from alphago.views.analyst import FROM_SEARCH, Analyst, View
 from alphago.views.board import Overlay, board_svg, legend_svg
@@ -37,18 +36,19 @@ _GRAPH_SIMULATIONS = 200
 
 def _analyst(seat: Seat, model: Model) -> Analyst:
     """Figure 5 shows values and rollouts, even of a model that plays by one alone."""
-    mix = {"lambda": 0.5} if model.search_settings.get("lambda") in (0, 1) else {}
+    mix = {"lambda": 0.5} if model.search_settings({}, "search").mixing in (0, 1) else {}
     return seat.kept(model, lambda: Analyst(model, {**_SHARED, **mix}))
 
 
 def reply(request: Reply, model: Model, seat: Seat, emit: Emit) -> None:
+    """The engine's move."""
     if request.level not in LEVELS:
         raise InputError("no such strength")
 
     def new_engine() -> Engine:
-        settings = search_settings(model, {**_SHARED, **LEVELS[request.level]}, "strength")
+        settings = model.search_settings({**_SHARED, **LEVELS[request.level]}, "strength")
         seed = int(np.random.default_rng().integers(2**31))
-        return Engine(search_models(model, settings), settings, model.size, model.komi, seed)
+        return Engine.of(model, settings, seed)
 
     engine = seat.kept((model, request.level), new_engine)
     point = engine.move(request.game.game(model.size), watch=lambda: emit(None))
@@ -56,6 +56,7 @@ def reply(request: Reply, model: Model, seat: Seat, emit: Emit) -> None:
 
 
 def look(request: Look, model: Model, seat: Seat, emit: Emit) -> None:
+    """A view of the position, with updates for as long as the search goes on."""
     analyst, game = _analyst(seat, model), request.game.game(model.size)
 
     def picture(view: View) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def look(request: Look, model: Model, seat: Seat, emit: Emit) -> None:
             news = {
                 "simulations": sum(move.visits for move in analyst.search.moves()),
                 "black_rate": analyst.black_rate(game),
-                "mixing": float(analyst.search.tree.state["mixing"]),
+                "mixing": analyst.search.mixing,
             }
             emit(news | (picture(analyst.view(request.view, game)) if live else {}))
             due = time.monotonic() + _UPDATE
@@ -84,6 +85,7 @@ def look(request: Look, model: Model, seat: Seat, emit: Emit) -> None:
 
 
 def count(request: Score, model: Model, seat: Seat, emit: Emit) -> None:
+    """The score, with the dead stones marked."""
     game = request.game.game(model.size)
     dead = _analyst(seat, model).engine.dead_stones(game)
     for vertex in request.toggled:

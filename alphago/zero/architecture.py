@@ -1,23 +1,24 @@
 """AlphaGo Zero's network and loss in Keras, to and from arrays."""
 
-from collections.abc import Callable
+from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 
-from alphago.classic.networks.architecture import folded
+from alphago.core.errors import InputError
 from alphago.networks.backend import keras, layers, ops
-from alphago.networks.layers import Layer
+from alphago.networks.layers import Layer, skips_to
 from alphago.networks.normalisation import batch_normalisation
-from alphago.zero.network import DualNetwork, skips_to
-
-UNKNOWN_OWNER = 2  # As a target: the game was resigned.
+from alphago.networks.parts import folded, ownership_head
+from alphago.training.objective import Forward, Tensors, squared_error
+from alphago.zero.network import DualNetwork
 
 
 class TiedDense(layers.Layer):
-    """The policy's last layer, in which every point weighs its own filters, and in the same way.
+    """The policy's last layer, in which every cell weighs its own filters, and in the same way.
 
-    The pass sees their means over the board. It is stored as the dense layer that does the same.
+    It suits a game with an action for each cell and then a pass, which sees the filters' means over
+    the board. It is stored as the dense layer that does the same.
     """
 
     def __init__(self, area: int, **options: Any) -> None:
@@ -40,8 +41,8 @@ class TiedDense(layers.Layer):
 
 
 def dual_network(
-    size: int,
-    planes: int = 17,
+    shape: tuple[int, int, int],
+    actions: int,
     filters: int = 256,
     blocks: int = 19,
     units: int = 256,
@@ -53,7 +54,7 @@ def dual_network(
     ownership: bool = False,
     batch_norm: bool = True,
 ) -> keras.Model:
-    """The output is the logits of the points and the pass, then v, then any ownership."""
+    """Its outputs are "policy", which is logits, "value" and, with `ownership`, "owners"."""
     penalty = {"kernel_regularizer": keras.regularizers.L2(l2) if l2 else None}
 
     def convolution(flow: Any, count: int, width: int, name: str) -> Any:
@@ -71,35 +72,38 @@ def dual_network(
     def head(flow: Any, count: int, name: str) -> Any:
         return layers.Flatten()(layers.ReLU()(convolution(flow, count * head_width, 1, name)))
 
-    inputs = keras.Input((size, size, planes))
+    inputs = keras.Input(shape)
     towers = [tower(number) for number in range(1 + separate)]
     # The outputs start near zero: all moves alike, and tanh where it has a gradient.
-    last = {"kernel_initializer": keras.initializers.RandomNormal(stddev=0.01), "dtype": "float32"}
-    logits = layers.Dense(size * size + 1, name="policy_1", **last, **penalty)
+    small = keras.initializers.RandomNormal(stddev=0.01)
+    last = {"kernel_initializer": small, "dtype": "float32"}
+    logits = layers.Dense(actions, name="policy_1", **last, **penalty)
     if tied_policy:
-        logits = TiedDense(size * size, name="policy_1", dtype="float32")
+        if actions != shape[0] * shape[1] + 1:
+            raise InputError("network.tied_policy: needs an action for each cell, and one more")
+        logits = TiedDense(actions - 1, name="policy_1", dtype="float32")
     hidden = layers.Dense(units, "relu", name="value_1", **penalty)
     value = layers.Dense(1, "tanh", name="value_2", **last, **penalty)
-    outputs = [
-        logits(head(towers[0], 2, "policy_0")),
-        value(hidden(head(towers[-1], 1, "value_0"))),
-    ]
+    # Keras would sort a plain dict, and the outputs' order decides that of a checkpoint's weights.
+    outputs = OrderedDict(
+        policy=logits(head(towers[0], 2, "policy_0")),
+        value=value(hidden(head(towers[-1], 1, "value_0"))),
+    )
     if ownership:
-        outputs.append(layers.Flatten()(layers.Conv2D(1, 1, activation="tanh", **last)(towers[-1])))
-    return keras.Model(inputs, layers.Concatenate(dtype="float32")(outputs), name="dual")
+        outputs["owners"] = ownership_head(towers[-1], small)
+    return keras.Model(inputs, outputs)
 
 
-def joint_loss(size: int, ownership: float = 0) -> Callable[[Any, Any], Any]:
-    """(z - v)² - πᵀ log p, for targets laid out as the output is. The layers add c‖θ‖²."""
-    moves = size * size + 1
-
-    def loss(target: Any, output: Any) -> Any:
-        policy = -ops.sum(target[:, :moves] * ops.log_softmax(output[:, :moves]), axis=-1)
-        errors = ops.square(target[:, moves:] - output[:, moves:])
-        owners = ops.where(target[:, moves + 1 :] == UNKNOWN_OWNER, 0.0, errors[:, 1:])
-        return errors[:, 0] + policy + ownership / size**2 * ops.sum(owners, axis=-1)
-
-    return loss
+def dual_terms(forward: Forward, batch: Tensors) -> Tensors:
+    """(z - v)² - πᵀ log p (equation 1), to which the layers add c‖θ‖²; and any owners' errors."""
+    outputs = forward(batch["planes"])
+    terms = {
+        "value": squared_error(batch["value"], outputs["value"]),
+        "policy": -ops.sum(batch["policy"] * ops.log_softmax(outputs["policy"]), axis=-1),
+    }
+    if "owners" in outputs:
+        terms["owners"] = batch["counted"] * squared_error(batch["owners"], outputs["owners"])
+    return terms
 
 
 def _names(model: keras.Model, part: str) -> list[str]:
@@ -107,7 +111,9 @@ def _names(model: keras.Model, part: str) -> list[str]:
     return [f"{part}_{number}" for number in range(count)]
 
 
-def export_dual(model: keras.Model, residual: bool) -> DualNetwork:
+def export_dual(model: keras.Model, plane_names: tuple[str, ...], residual: bool) -> DualNetwork:
+    """Its weights as arrays, without any that served only for training."""
+
     def arrays(name: str) -> Layer:
         layer = model.get_layer(name)
         return layer.as_dense() if isinstance(layer, TiedDense) else folded(model, name)
@@ -116,12 +122,18 @@ def export_dual(model: keras.Model, residual: bool) -> DualNetwork:
         tuple(arrays(name) for name in _names(model, part))
         for part in ("tower0", "tower1", "policy", "value")
     )
-    return DualNetwork(model.input_shape[1], residual, tuple(filter(None, towers)), policy, value)
+    return DualNetwork(
+        model.input_shape[1:3], plane_names, residual, tuple(filter(None, towers)), policy, value
+    )
 
 
 def model_from_dual(network: DualNetwork) -> keras.Model:
-    shape: dict[str, Any] = network.architecture()
-    model = dual_network(network.size, **shape, batch_norm=False)
+    """The Keras model with these weights."""
+    sizes: dict[str, Any] = network.architecture()
+    del sizes["planes"]
+    model = dual_network(
+        network.shape, len(network.policy_head[-1].bias), **sizes, batch_norm=False
+    )
     parts = {f"tower{number}": tower for number, tower in enumerate(network.towers)}
     for part, arrays in {
         **parts,

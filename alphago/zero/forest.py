@@ -1,82 +1,47 @@
 """Many games in step, each with its own tree, so that the network sees one leaf of every game."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numba import njit
 
-from alphago.classic.search.settings import SearchSettings
 from alphago.core.arrays import Array
-from alphago.core.jit import kernel
-from alphago.games.go.board import repeats
-from alphago.games.go.coords import BLACK, PASS
-from alphago.games.go.features.history import HISTORY, advance, recall
-from alphago.mcts.tree import EDGE, LEAF, NODE, STATE, Tree, configure, keep_subtree
-from alphago.zero.runtime import Dual
-from alphago.zero.simulation import (
-    ANY_MOVE,
-    WANTS_NETWORK,
-    Batch,
-    descend,
-    expand_and_back_up,
-    new_batch,
-)
+from alphago.core.jit import copy_record, kernel
+from alphago.games.interface import Game
+from alphago.mcts.settings import TreeSettings
+from alphago.mcts.tree import LEAF, MAX_VISITS, Trees, edge_numbers, keep_subtree, tree_of
+from alphago.networks.layers import Runner
+from alphago.zero.simulation import Simulator, new_zero_trees, root_edge
 
 _KEPT = 4  # A tree has room for this many searches.
 
 
-class _Trees(NamedTuple):
-    """The fields of a Tree, with one row for each game; and the games themselves."""
-
-    states: Array
-    nodes: Array
-    edges: Array
-    order: Array
-    histories: Array
-    seen: Array  # [game, move number]: the board's hash.
-
-
-@njit(inline="always")  # Pasted into its callers: a kernel cannot return a Tree.
-def _tree(trees: _Trees, game: int) -> Tree:
-    return Tree(trees.states[game], trees.nodes[game], trees.edges[game], trees.order[game])
-
-
 @kernel
-def _gather(trees: _Trees, games: Array, firsts: Array, batch: Batch, waiting: Array) -> int:
-    count = 0
+def _bar_illegal(trees: Trees, games: Array, legal: Array) -> None:
     for i, game in enumerate(games):
-        if (
-            descend(_tree(trees, game), trees.histories[game], batch, count, firsts[i])
-            == WANTS_NETWORK
-        ):
-            waiting[count] = game
-            count += 1
-    return count
+        tree = tree_of(trees, game)
+        for number in edge_numbers(tree, tree.state.root):
+            tree.edges[number].barred = not legal[i, tree.edges[number].action]
 
 
 @kernel
-def _deliver(trees: _Trees, waiting: Array, batch: Batch, outputs: Array, eyes: bool) -> None:
-    for slot in range(len(outputs)):
-        expand_and_back_up(_tree(trees, waiting[slot]), batch, slot, outputs[slot], eyes)
-
-
-@kernel
-def _bar_repetitions(trees: _Trees, games: Array) -> None:
-    for game in games:
-        state, board = trees.states[game], trees.histories[game].board
-        for edge in trees.edges[game, state.root * state.width : (state.root + 1) * state.width]:
-            if not edge.barred and edge.point != PASS:
-                edge.barred = repeats(board, edge.point, trees.seen[game, : board.move_number + 1])
-
-
-@kernel
-def _play(trees: _Trees, games: Array, indices: Array, reuse: bool) -> None:
+def _copy_roots(trees: Trees, games: Array, by_action: Array) -> None:
     for i, game in enumerate(games):
-        tree, history = _tree(trees, game), trees.histories[game]
-        edge = tree.edges[tree.state.root * tree.state.width + indices[i]]
-        advance(history, edge.point)
-        trees.seen[game, history.board.move_number] = history.board.hash
-        keep_subtree(tree, edge.child if reuse else LEAF)
+        tree = tree_of(trees, game)
+        for number in edge_numbers(tree, tree.state.root):
+            copy_record(by_action[i, tree.edges[number].action], tree.edges[number])
+
+
+@kernel
+def _set_priors(trees: Trees, games: Array, priors: Array) -> None:
+    for i, game in enumerate(games):
+        tree = tree_of(trees, game)
+        for number in edge_numbers(tree, tree.state.root):
+            tree.edges[number].P = priors[i, tree.edges[number].action]
+
+
+@kernel
+def _move_roots(trees: Trees, games: Array, actions: Array, reuse: bool) -> None:
+    for i, game in enumerate(games):
+        tree = tree_of(trees, game)
+        keep_subtree(tree, tree.edges[root_edge(tree, actions[i])].child if reuse else LEAF)
 
 
 class Forest:
@@ -84,54 +49,38 @@ class Forest:
 
     def __init__(
         self,
+        game: Game,
         count: int,
-        size: int,
-        komi: float,
-        search: SearchSettings,
+        settings: TreeSettings,
         most_simulations: int,
-        most_moves: int,
-        fill_eyes: bool,
         rng: np.random.Generator,
     ) -> None:
-        width, capacity = size * size + 1, _KEPT * most_simulations + 2
-        self._trees = trees = _Trees(
-            np.zeros(count, STATE),
-            np.zeros((count, capacity), NODE),
-            np.zeros((count, capacity * width), EDGE),
-            np.tile(np.arange(1, capacity, dtype=np.int32), (count, 1)),
-            np.zeros(count, HISTORY),
-            np.zeros((count, most_moves + 1), np.int64),
-        )
-        configure(trees.states, search)
-        trees.states["width"], trees.states["komi"] = width, komi
-        for history in trees.histories:
-            recall(history, size, np.zeros(0, np.int16), 0, BLACK)
-        self.boards = trees.histories["board"]
-        self._edges = trees.edges.reshape(count, capacity, width)
-        self._size, self._eyes, self._rng = size, fill_eyes, rng
-        self._batches: dict[int, Batch] = {}  # By the number of planes.
-        self._waiting = np.zeros(count, np.int64)
+        self._game, self.states = game, game.start(count)
+        self._trees = new_zero_trees(game, count, _KEPT * most_simulations + 2, settings)
+        self._trees.states["budget"] = MAX_VISITS
+        self._simulator = Simulator(game, self._trees, count, rng)
 
-    def simulate(self, network: Dual, games: Array, firsts: Array | int = ANY_MOVE) -> None:
-        """Once in each game. `firsts` are the indices of the moves to start with."""
-        if network.planes not in self._batches:
-            shape = len(self.boards), self._size, network.planes
-            self._batches[network.planes] = new_batch(*shape, self._rng)
-        batch = self._batches[network.planes]
-        if count := _gather(self._trees, games, 0 * games + firsts, batch, self._waiting):
-            outputs = batch.evaluate(network.run, count)
-            _deliver(self._trees, self._waiting, batch, outputs, self._eyes)
+    def simulate(self, network: Runner, games: Array, firsts: Array | None = None) -> None:
+        """Once in each game. `firsts` are the actions to start with."""
+        self._simulator.simulate(network, self.states, games, firsts)
 
-    def open_roots(self, network: Dual, games: Array) -> None:
+    def open_roots(self, network: Runner, games: Array) -> None:
+        """See that each root has a node, which offers only moves that all the rules allow."""
         self.simulate(network, games[self._trees.states["root"][games] == LEAF])
-        _bar_repetitions(self._trees, games)
+        _bar_illegal(self._trees, games, self._game.legal(self.states, games))
 
     def roots(self, games: Array) -> Array:
-        """A copy of the roots' edges: [game, index]."""
-        return self._edges[games, self._trees.states["root"][games]]
+        """A copy of the roots' edges, as [game, action]. An action that has no edge is barred."""
+        edges = np.zeros((len(games), self._game.actions), self._trees.edges.dtype)
+        edges["barred"] = True
+        _copy_roots(self._trees, games, edges)
+        return edges
 
     def set_priors(self, games: Array, priors: Array) -> None:
-        self._edges["P"][games, self._trees.states["root"][games]] = priors
+        """At the roots, from [game, action]."""
+        _set_priors(self._trees, games, priors)
 
-    def play(self, games: Array, indices: Array, reuse: bool) -> None:
-        _play(self._trees, games, indices, reuse)
+    def play(self, games: Array, actions: Array, reuse: bool) -> Array:
+        """Make a move in each game. Returns those that go on."""
+        _move_roots(self._trees, games, actions, reuse)
+        return games[~self._game.play(self.states, games, actions)]

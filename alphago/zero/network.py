@@ -4,32 +4,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from alphago.core.arrays import Array
 from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.games.go.features.history import HISTORY_PLANES
-from alphago.games.go.features.planes import PLANES
 from alphago.networks.layers import Layer, get_layers, put_layers
 
 
 @dataclass(frozen=True, eq=False)
 class DualNetwork:
-    size: int
+    """Its outputs are named "policy", which is logits, and "value"."""
+
+    board: tuple[int, int]  # Rows and columns.
+    plane_names: tuple[str, ...]  # Empty if it comes from a file that did not name them.
     residual: bool
     #: One convolution, then two for each block. A second tower, if any, is the value head's own.
     towers: tuple[tuple[Layer, ...], ...]
-    policy_head: tuple[Layer, ...]  # Two 1x1 filters; a logit for each point, and one for the pass.
+    policy_head: tuple[Layer, ...]  # Two 1x1 filters; a logit for each action.
     value_head: tuple[Layer, ...]  # One 1x1 filter; ReLU units; the tanh unit.
     ranges: Array | None = None  # For int8: [tower, layer, (the convolution's, the layer's)].
 
     @property
-    def planes(self) -> int:
-        return int(self.towers[0][0].kernel.shape[2])
+    def shape(self) -> tuple[int, int, int]:
+        """Of the planes that it takes."""
+        return *self.board, int(self.towers[0][0].kernel.shape[2])
 
     def architecture(self) -> dict[str, int]:
         return {
-            "planes": self.planes,
+            "planes": self.shape[2],
             "filters": int(self.towers[0][0].kernel.shape[3]),
             "blocks": len(self.towers[0]) // 2,
             "units": len(self.value_head[1].bias),
@@ -40,7 +40,7 @@ class DualNetwork:
 
     def save(self, path: Path) -> None:
         with write_hdf5(path, "dual network") as file:
-            file.attrs.update(size=self.size, residual=self.residual)
+            file.attrs.update(board=self.board, planes=self.plane_names, residual=self.residual)
             for number, tower in enumerate(self.towers):
                 put_layers(file, f"towers/{number}", tower)
             put_layers(file, "policy_head", self.policy_head)
@@ -51,8 +51,12 @@ class DualNetwork:
     @classmethod
     def load(cls, path: Path) -> Self:
         with read_hdf5(path, "dual network") as file:
+            rows, columns = (
+                file.attrs["board"] if "board" in file.attrs else [file.attrs["size"]] * 2
+            )
             network = cls(
-                int(file.attrs["size"]),
+                (int(rows), int(columns)),
+                tuple(file.attrs.get("planes", ())),
                 bool(file.attrs["residual"]),
                 tuple(get_layers(file, f"towers/{n}") for n in range(len(file["towers"]))),
                 get_layers(file, "policy_head"),
@@ -61,16 +65,6 @@ class DualNetwork:
             )
             heads = len(network.policy_head), len(network.value_head)
             whole = heads == (2, 3) and network.towers and all(len(t) % 2 for t in network.towers)
-            if not whole or network.planes not in (HISTORY_PLANES, PLANES):
+            if not whole or len(network.plane_names) not in (0, network.shape[2]):
                 raise ValueError("not the layers of a dual network")
         return network
-
-
-def skips_to(layer: int) -> bool:
-    """Is this layer of a tower the second of a block, where the skip connection arrives?"""
-    return layer > 0 and layer % 2 == 0
-
-
-def with_pass(images: Array) -> Array:
-    """Rows of `index_images`, and the pass, which comes last and stays where it is."""
-    return np.pad(images, [(0, 0), (0, 1)], constant_values=images.shape[1])

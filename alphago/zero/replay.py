@@ -1,102 +1,65 @@
-"""The replay window: a file for each iteration's games, and batches drawn from the latest.
-
-A file is a game store with more arrays, which are the other fields of `Episodes`.
-"""
+"""Training examples from the replay window, which is a file for each iteration's `Episodes`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from alphago.classic.training.value_examples import final_owners
 from alphago.core.arrays import Array
-from alphago.core.files import put_array, read_hdf5, write_hdf5
-from alphago.games.go.features.history import history_planes
-from alphago.games.go.records.store import Games, Positions
-from alphago.games.go.symmetry import SYMMETRIES, index_images
-from alphago.zero.architecture import UNKNOWN_OWNER
-from alphago.zero.network import with_pass
-from alphago.zero.runtime import histories_at
-from alphago.zero.selfplay import NEVER, Episodes
+from alphago.core.files import read_hdf5
+from alphago.games.interface import Game
+from alphago.networks.bits import packed
+from alphago.training.objective import Batch
+from alphago.zero.episodes import Episodes
+from alphago.zero.runtime import turned, turned_planes
 from alphago.zero.settings import DualTraining
-
-_ARRAYS = Episodes._fields[1:]
-_LEAST_EVIDENCE = 20  # Games that would have been resigned.
-
-
-def save_episodes(path: Path, episodes: Episodes) -> None:
-    with write_hdf5(path, "game store") as file:
-        episodes.games.append_to(file)
-        for name in _ARRAYS:
-            put_array(file, name, getattr(episodes, name))
-
-
-def load_episodes(path: Path) -> Episodes:
-    with read_hdf5(path, "game store") as file:
-        return Episodes(Games.load(path), *(file[name][()] for name in _ARRAYS))
-
-
-def _examples(episodes: Episodes, chosen: Array) -> Episodes:
-    names = ("offsets", "policies", "values")
-    return episodes._replace(**{name: getattr(episodes, name)[chosen] for name in names})
-
-
-def false_share(lowest: Array, threshold: float) -> float:
-    """Of the played-out games that a threshold would have ended, those that the winner gave up."""
-    below = lowest < threshold
-    return float(below[:, 0].sum() / max(below.any(axis=1).sum(), 1))
-
-
-def resignation_threshold(lowest: Array, most_false: float) -> float:
-    """The highest that the evidence allows."""
-    for threshold in np.arange(-50, -100, -1) / 100:
-        enough = (lowest < threshold).any(axis=1).sum() >= _LEAST_EVIDENCE
-        if enough and false_share(lowest, threshold) < most_false:
-            return float(threshold)
-    return NEVER
 
 
 @dataclass(frozen=True)
 class Sample:
     """Examples that were drawn evenly from some files, which are read one at a time."""
 
+    game: Game
     episodes: Episodes
-    positions: Positions
 
     @classmethod
-    def drawn(cls, files: Sequence[Path], count: int, rng: np.random.Generator) -> "Sample":
+    def drawn(cls, game: Game, files: Sequence[Path], count: int, rng: np.random.Generator) -> Self:
         sizes = []
         for path in files:
-            with read_hdf5(path, "game store") as file:
+            with read_hdf5(path, "replay window") as file:
                 sizes.append(len(file["offsets"]))
-        parts = []
-        for path, share in zip(
-            files, rng.multinomial(count, np.divide(sizes, sum(sizes))), strict=True
-        ):
-            whole = load_episodes(path)
-            parts.append(_examples(whole, np.resize(rng.permutation(len(whole.offsets)), share)))
-        joined = Episodes.joined(parts)
-        shuffled = _examples(joined, rng.permutation(count))
-        return cls(shuffled, shuffled.games.positions(shuffled.offsets))
-
-    def batch(
-        self, number: int, settings: DualTraining, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        """Planes under random symmetries, and the targets of `joint_loss` turned to match."""
-        rows = slice(number * settings.batch, (number + 1) * settings.batch)
-        positions, episodes = self.positions[rows], self.episodes
-        symmetries = rng.integers(SYMMETRIES, size=len(positions))
-        images = with_pass(index_images(episodes.games.size))[symmetries]
-        policies = np.zeros(images.shape, np.float32)
-        np.put_along_axis(policies, images, episodes.policies[rows], axis=1)
-        mix = settings.search_value
-        targets: list[Array] = [
-            policies,
-            ((1 - mix) * positions.outcomes + mix * episodes.values[rows])[:, None],
+        shares = rng.multinomial(count, np.divide(sizes, sum(sizes)))
+        parts = [
+            Episodes.load(path).with_examples(np.resize(rng.permutation(size), share))
+            for path, size, share in zip(files, sizes, shares, strict=True)
         ]
-        if settings.ownership:
-            resigned = episodes.resigned[positions.game_numbers, None]
-            targets.append(np.where(resigned, UNKNOWN_OWNER, final_owners(positions, symmetries)))
-        planes = history_planes(histories_at(positions), settings.planes, symmetries)
-        return planes, np.hstack(targets, dtype=np.float32)
+        return cls(game, Episodes.joined(parts).with_examples(rng.permutation(count)))
+
+    def planes(self, rows: slice) -> Array:
+        """Of these examples, which are played again from the start."""
+        records = self.episodes.records
+        paths = records.paths(*records.locate(self.episodes.offsets[rows]))
+        return self.game.step(self.game.start(1), paths).planes
+
+    def batch(self, number: int, settings: DualTraining, rng: np.random.Generator) -> Batch:
+        """Planes under random symmetries, and the targets of `dual_terms` turned to match."""
+        game, records = self.game, self.episodes.records
+        rows = slice(number * settings.batch, (number + 1) * settings.batch)
+        examples = self.episodes.with_examples(np.arange(rows.start, rows.stop))
+        symmetries = rng.integers(len(game.symmetries.cells), size=settings.batch)
+        cells, actions = (images[symmetries] for images in game.symmetries)
+        games, plies = records.locate(examples.offsets)
+        sides = (game.discount**plies).astype(np.float32)  # 1 where the first player is to move.
+        z, mix = records.outcomes[games].astype(np.float32) * sides, settings.search_value
+        batch = {
+            "planes": packed(turned_planes(self.planes(rows), cells)),
+            "policy": turned(examples.policies.dense(game.actions), actions),
+            "value": ((1 - mix) * z + mix * examples.values)[:, None].astype(np.float32),
+        }
+        if settings.ownership:  # As they are before the last move, which in Go is a pass.
+            owners = game.owners(game.start(1), records.paths(games, records.lengths[games] - 1))
+            batch["owners"] = turned(owners, cells) * sides[:, None]
+            batch["counted"] = (~examples.resigned[games]).astype(np.float32)
+        return batch

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from alphago.core.arrays import Array, softmax
+from alphago.networks.layers import Runner
 from alphago.zero.forest import Forest
-from alphago.zero.runtime import Dual
 
 _C_VISIT = 50
 
@@ -15,7 +15,7 @@ _C_VISIT = 50
 class Choice(NamedTuple):
     """A row for each game."""
 
-    move: Array  # The index of the one to play.
+    move: Array  # The action to play.
     policy: Array  # π
     value: Array  # Q of the best move.
 
@@ -39,13 +39,13 @@ def add_noise(
 
 
 def by_visits(
-    forest: Forest, network: Dual, games: Array, simulations: int, rng: np.random.Generator | None
+    forest: Forest, network: Runner, games: Array, simulations: int, rng: np.random.Generator | None
 ) -> Choice:
     """π ∝ N. With `rng` the move is drawn from it (τ = 1); without, it is the most visited."""
     for _ in range(simulations):
         forest.simulate(network, games)
     edges = forest.roots(games)
-    visits, q = edges["N_v"] * (edges["barred"] == 0), _q(edges)
+    visits, q = edges["N"] * (edges["barred"] == 0), _q(edges)
     best = (visits + q / 4 * (visits > 0)).argmax(axis=1)
     policy = visits / visits.sum(axis=1, keepdims=True)
     with np.errstate(divide="ignore"):
@@ -56,16 +56,16 @@ def by_visits(
 def _improved_logits(edges: Array, c_scale: float) -> Array:
     """log P + σ(Q), where an untried move has the mean Q of the others, weighted by P."""
     allowed, priors = edges["barred"] == 0, edges["P"].astype(float) + 1e-30
-    tried = priors * (allowed & (edges["N_v"] > 0))
+    tried = priors * (allowed & (edges["N"] > 0))
     mean = (tried * _q(edges)).sum(axis=1) / np.maximum(tried.sum(axis=1), 1e-300)
     completed = np.where(tried > 0, _q(edges), mean[:, None])
-    sigma = (_C_VISIT + edges["N_v"].max(axis=1, keepdims=True)) * c_scale * (completed + 1) / 2
+    sigma = (_C_VISIT + edges["N"].max(axis=1, keepdims=True)) * c_scale * (completed + 1) / 2
     return np.where(allowed, np.log(priors) + sigma, -np.inf)
 
 
 def by_halving(
     forest: Forest,
-    network: Dual,
+    network: Runner,
     games: Array,
     simulations: int,
     considered: int,

@@ -8,7 +8,6 @@ from alphago.core.settings import Count, Even, Settings, Share
 from alphago.training.settings import Optimisation, Optimiser, Rate
 
 SHAPE = {
-    "planes",
     "filters",
     "blocks",
     "units",
@@ -19,8 +18,28 @@ SHAPE = {
 }
 
 
+class SelfPlaySettings(Settings):
+    """The section `self_play`."""
+
+    simulations: Count = 1600
+    noise: Share = 0.25  # ε
+    alpha: Annotated[float, Field(gt=0)] = 0.03  # Of the Dirichlet noise.
+    sampled_moves: Annotated[int, Field(ge=0)] = 30  # With τ = 1; after those, τ → 0.
+    played_out: Share = 0.1  # Of the games, in which nobody resigns.
+    false_resignations: Share = 0.05  # The most that the threshold may cause.
+
+    # Not in the paper.
+    root: Literal["visits", "gumbel"] = "visits"
+    considered: Count = 16  # Moves, at a Gumbel root.
+    c_scale: Annotated[float, Field(gt=0)] = 1  # Likewise.
+    cheap_moves: Annotated[float, Field(ge=0, lt=1)] = 0  # Their share. They are no examples.
+    cheap_simulations: Count = 100
+    int8: bool = False
+
+
 class DualTraining(Optimisation):
-    planes: Literal[17, 49] = 17  # 49: the handmade planes of 2016, with the colour.
+    """The section `network`."""
+
     filters: Annotated[int, Field(ge=1, le=1024)] = 256
     blocks: Annotated[int, Field(ge=1, le=100)] = 19
     units: Annotated[int, Field(ge=1, le=65_536)] = 256
@@ -45,10 +64,13 @@ class DualTraining(Optimisation):
 
 
 class LoopSettings(Settings):
+    """The section `loop`."""
+
     iterations: Count = 700
     games: Count = 7000  # Of self-play, in each.
     window: Count = 500_000  # Games, rounded up to whole iterations.
-    window_share: Annotated[float, Field(gt=0, le=1)] = 1  # Not in the paper: at most, of all yet.
+    #: Not in the paper: the window holds at most this share of all the games played so far.
+    window_share: Annotated[float, Field(gt=0, le=1)] = 1
     gate: Share = 0.55  # At 0 there is none, and the newest network always plays: AlphaZero.
     gate_every: Count = 1  # Iterations.
     gate_games: Even = 400
@@ -56,5 +78,7 @@ class LoopSettings(Settings):
 
 
 class RatingSettings(Settings):
+    """The section `evaluate`."""
+
     games: Even = 400  # For each pair of snapshots, and against the random player.
     simulations: Count = 1600

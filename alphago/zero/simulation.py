@@ -1,141 +1,195 @@
-"""One simulation of AlphaGo Zero's search: select, expand and evaluate at once, back up.
+"""AlphaGo Zero's simulations (Figure 2 of the 2017 paper), a batch at a time.
 
-It uses the 2016 tree, selection and backup with λ = 0. A node has an edge for every index, and
-then the pass; those that may not be played are barred.
+A round has four parts. Selection walks to a leaf for each simulation, the game says what is there,
+the network evaluates those leaves, and each is expanded and backed up.
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from alphago.classic.search.phases import (
-    add_rollout_statistics,
-    back_up_rollout,
-    back_up_value,
-    select,
-)
 from alphago.core.arrays import Array
-from alphago.core.jit import atomic_load, compare_and_swap, copy_record, inline, kernel, uniform
-from alphago.games.go.board import is_legal, is_sensible
-from alphago.games.go.coords import GRID, PASS, POINT_OF
-from alphago.games.go.features.history import HISTORY, History, advance, encode_history
-from alphago.games.go.features.planes import Workspace, new_workspace
-from alphago.games.go.scoring import claim_area
-from alphago.games.go.symmetry import index_images
-from alphago.mcts.tree import EXPANDING, LEAF, MAX_DEPTH, Tree, allocate
-
-Trail = Any  #: One record of TRAIL: a simulation on its way.
-TRAIL = np.dtype(
-    [
-        ("seed", "u8"),
-        ("symmetry", "i8"),
-        ("depth", "i8"),
-        ("path", "i4", MAX_DEPTH),
-        ("history", HISTORY),
-        ("owners", "i1", GRID),  # Scratch, for scoring.
-        ("region", "i2", GRID),
-    ],
-    align=True,
+from alphago.core.jit import atomic_load, compare_and_swap, inline, kernel, uniform
+from alphago.games.interface import Game, Leaves, Paths, States
+from alphago.mcts.backup import (
+    back_up_value,
+    finish_simulation,
+    give_up_simulation,
+    start_simulation,
+    take_edge,
 )
-# How a way down the tree ends.
-WANTS_NETWORK, GAME_OVER, COLLIDED = range(3)
+from alphago.mcts.selection import PUCT, select
+from alphago.mcts.settings import TreeSettings
+from alphago.mcts.tree import (
+    EXPANDING,
+    LEAF,
+    MAX_DEPTH,
+    TRAIL,
+    Layout,
+    Trail,
+    Tree,
+    Trees,
+    allocate,
+    new_trees,
+    record_type,
+    reset_edge,
+    reset_node,
+    tree_of,
+)
+from alphago.networks.layers import Runner
+
 ANY_MOVE = -1
 
-
-class Batch(NamedTuple):
-    """Simulations that wait for the network together."""
-
-    trails: Array
-    planes: Array  # [trail, index, plane]
-    images: Array
-    work: Workspace
-
-    def evaluate(self, network: Any, count: int) -> Array:
-        size = math.isqrt(self.planes.shape[1])
-        return network(self.planes[:count].reshape(count, size, size, -1))
+_SIMULATION = record_type([*TRAIL, ("symmetry", "i8")])
+_GENERATOR = record_type([("seed", "u8")])
+_NO_OUTPUTS = {"policy": np.zeros((0, 0), np.float32), "value": np.zeros((0, 1), np.float32)}
 
 
-def new_batch(count: int, size: int, planes: int, rng: np.random.Generator) -> Batch:
-    trails = np.zeros(count, TRAIL)
-    trails["seed"] = rng.integers(2**63, size=count)
-    room = np.zeros((count, size * size, planes), np.uint8)
-    return Batch(trails, room, index_images(size), new_workspace())
+def new_zero_trees(game: Game, count: int, nodes: int, settings: TreeSettings) -> Trees:
+    return new_trees(count, nodes, game.max_legal, game.discount, settings, Layout())
 
 
 @inline
-def _outcome(trail: Trail, komi: float) -> float:
-    """For the player to move, with the board scored as it stands."""
-    board = trail.history.board
-    for point in range(GRID):
-        trail.owners[point] = board.colour[point]
-    return np.sign(claim_area(trail.owners, board.size, trail.region) - komi) * board.to_move
+def root_edge(tree: Tree, action: int) -> int:
+    """The number of the root's edge for a legal action."""
+    number = tree.state.root * tree.state.width
+    while tree.edges[number].action != action:
+        number += 1
+    return number
 
 
 @kernel
-def descend(tree: Tree, root: History, batch: Batch, slot: int, first: int) -> int:
-    """Walk to a leaf by way of the root's edge `first`, or ANY_MOVE, and write down its planes.
-
-    In an empty tree, the leaf is the root.
-    """
-    state, trail = tree.state, batch.trails[slot]
-    copy_record(trail.history, root)
-    trail.depth, node = 0, state.root
+def _descend(tree: Tree, trail: Trail, first: int) -> bool:
+    """Walk to a leaf by way of the action `first`, or ANY_MOVE. False if another simulation is
+    waiting at that leaf. In an empty tree, the leaf is the root."""
+    trail.depth, node = 0, tree.state.root
     while node != LEAF:
         forced = trail.depth == 0 and first != ANY_MOVE
-        number = node * state.width + first if forced else select(tree, node)
-        edge = tree.edges[number]
-        add_rollout_statistics(tree, number, state.n_vl, -state.n_vl)
-        trail.path[trail.depth] = number
-        trail.depth += 1
-        advance(trail.history, edge.point)
-        if trail.history.board.passes >= 2 or trail.depth == MAX_DEPTH:
-            back_up_value(tree, trail, _outcome(trail, state.komi))
-            return GAME_OVER
-        node = atomic_load(edge, "child")
-        if node <= LEAF and not compare_and_swap(edge, "child", LEAF, EXPANDING):
-            back_up_rollout(tree, trail, 0, 0)
-            return COLLIDED
-        node = max(node, LEAF)
-    trail.symmetry = int(uniform(trail) * state.symmetries)
-    encode_history(trail.history, batch.images[trail.symmetry], batch.work, batch.planes[slot])
-    return WANTS_NETWORK
+        number = root_edge(tree, first) if forced else select(tree, node, PUCT)
+        take_edge(tree, trail, number)
+        node = atomic_load(tree.edges[number], "child")
+        if node <= LEAF:
+            return compare_and_swap(tree.edges[number], "child", LEAF, EXPANDING)
+    return True
 
 
 @kernel
-def _fill_node(tree: Tree, number: int, batch: Batch, slot: int, output: Array, eyes: bool) -> None:
-    trail, width, first = batch.trails[slot], tree.state.width, number * tree.state.width
-    board, image, highest = trail.history.board, batch.images[trail.symmetry], -math.inf
-    for index in range(width):
-        edge, stone = tree.edges[first + index], index < width - 1
-        edge.N_r = edge.W_r = edge.N_v = 0
-        edge.W_v, edge.child = 0.0, LEAF
-        edge.point = POINT_OF[board.size, index] if stone else PASS
-        allowed = not stone or (
-            is_legal(board, edge.point) if eyes else is_sensible(board, edge.point)
-        )
-        edge.barred = not allowed
-        edge.P = output[image[index] if stone else index] if allowed else -math.inf
+def _select_leaves(trees: Trees, games: Array, firsts: Array, trails: Array, paths: Paths) -> int:
+    """Start a simulation in each game's tree, until one cannot go on. Returns how many can."""
+    for i, game in enumerate(games):
+        tree, trail = tree_of(trees, game), trails[i]
+        if not start_simulation(tree):
+            return i
+        if not _descend(tree, trail, firsts[i]):
+            give_up_simulation(tree, trail)
+            return i
+        paths.games[i], paths.lengths[i] = game, trail.depth
+        for ply in range(trail.depth):
+            paths.actions[i, ply] = tree.edges[trail.path[ply]].action
+    return len(games)
+
+
+@kernel
+def _turn_planes(
+    planes: Array, counts: Array, cells: Array, generators: Array, trails: Array, inputs: Array
+) -> int:
+    """Put each leaf that is not a game's end into `inputs`, under a random one of the symmetries
+    in `cells`. Returns how many there are."""
+    taken = 0
+    for leaf in range(len(planes)):
+        if counts[leaf]:
+            symmetry = trails[leaf].symmetry = int(uniform(generators[taken]) * len(cells))
+            for cell in range(planes.shape[1]):
+                source, target = planes[leaf, cell], inputs[taken, cells[symmetry, cell]]
+                for plane in range(len(source)):
+                    target[plane] = source[plane]
+            taken += 1
+    return taken
+
+
+@kernel
+def _expand(tree: Tree, trail: Trail, legal: Array, image: Array, logits: Array) -> int:
+    """A node whose priors are the softmax over the legal actions; LEAF if there is no room."""
+    number = allocate(tree) if trail.depth < MAX_DEPTH else LEAF
+    if number == LEAF:
+        return LEAF
+    parent = trail.path[trail.depth - 1] // tree.state.width if trail.depth else LEAF
+    reset_node(tree.nodes[number], parent, len(legal))
+    edges = tree.edges[number * tree.state.width :][: len(legal)]
+    highest, total = -math.inf, 0.0
+    for i, edge in enumerate(edges):
+        reset_edge(edge, legal[i])
+        edge.P = logits[image[legal[i]]]
         highest = max(highest, edge.P)
-    total = 0.0
-    for edge in tree.edges[first : first + width]:
-        edge.P = math.exp((edge.P - highest) / tree.state.beta)
+    for edge in edges:
+        edge.P = math.exp((edge.P - highest) / tree.settings.beta)
         total += edge.P
-    for edge in tree.edges[first : first + width]:
+    for edge in edges:
         edge.P /= total
-    node = tree.nodes[number]
-    node.count, node.N_r = width, 0
-    node.parent = trail.path[trail.depth - 1] // width if trail.depth else LEAF
+    return number
 
 
 @kernel
-def expand_and_back_up(tree: Tree, batch: Batch, slot: int, output: Array, eyes: bool) -> None:
-    """Take in the network's output for a leaf. With `eyes`, a player may fill its own."""
-    trail, number = batch.trails[slot], allocate(tree)
-    if number != LEAF:
-        _fill_node(tree, number, batch, slot, output, eyes)
-    if trail.depth:
-        compare_and_swap(tree.edges[trail.path[trail.depth - 1]], "child", EXPANDING, number)
-    else:
-        tree.state.root = number
-    back_up_value(tree, trail, float(output[tree.state.width]))
+def _expand_and_back_up(
+    trees: Trees,
+    games: Array,
+    trails: Array,
+    leaves: Leaves,
+    images: Array,
+    logits: Array,
+    values: Array,
+) -> None:
+    row = 0  # Of the network's outputs.
+    for leaf, count in enumerate(leaves.counts):
+        tree, trail = tree_of(trees, games[leaf]), trails[leaf]
+        node, value = LEAF, leaves.rewards[leaf]
+        if count:
+            node = _expand(
+                tree, trail, leaves.legal[leaf, :count], images[trail.symmetry], logits[row]
+            )
+            value = values[row, 0]
+            row += 1
+        if trail.depth:
+            compare_and_swap(tree.edges[trail.path[trail.depth - 1]], "child", EXPANDING, node)
+        else:
+            tree.state.root = node
+        back_up_value(tree, trail, value)
+        finish_simulation(tree, trail)
+
+
+class Simulator:
+    """One thread's memory for rounds of up to `batch` simulations in these trees."""
+
+    def __init__(self, game: Game, trees: Trees, batch: int, rng: np.random.Generator) -> None:
+        self._game, self._trees = game, trees
+        self._trails, self._paths = np.zeros(batch, _SIMULATION), Paths.empty(batch, MAX_DEPTH)
+        self._any_moves = np.full(batch, ANY_MOVE)
+        self._generators = np.zeros(batch, _GENERATOR)
+        self._generators["seed"] = rng.integers(2**63, size=batch)
+        cells = game.symmetries.cells
+        self._cells = cells if trees.settings["random_symmetry"] else cells[:1]
+        self._inputs = np.zeros((batch, *game.shape), np.uint8)
+        self._inputs_by_cell = self._inputs.reshape(batch, -1, game.shape[2])
+
+    def simulate(
+        self, network: Runner, states: States, games: Array, firsts: Array | None = None
+    ) -> int:
+        """One round, with a simulation for each entry of `games`. `firsts` are the actions to start
+        with. Returns how many were made: the budget or a collision may leave some out."""
+        trees, trails, paths = self._trees, self._trails, self._paths
+        count = _select_leaves(
+            trees, games, self._any_moves if firsts is None else firsts, trails, paths
+        )
+        if not count:
+            return 0
+        if count < len(trails):
+            paths = Paths(*(column[:count] for column in paths))
+        leaves, inputs = self._game.step(states, paths), self._inputs_by_cell
+        planes = leaves.planes.reshape(count, *inputs.shape[1:])
+        taken = _turn_planes(planes, leaves.counts, self._cells, self._generators, trails, inputs)
+        outputs = network(self._inputs[:taken]) if taken else _NO_OUTPUTS
+        images = self._game.symmetries.actions
+        _expand_and_back_up(
+            trees, games, trails, leaves, images, outputs["policy"], outputs["value"]
+        )
+        return count

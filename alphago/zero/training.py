@@ -11,66 +11,66 @@ import numpy as np
 from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
-from alphago.games.go.features.history import history_planes
+from alphago.games.interface import Game
 from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, seed_weights
 from alphago.training.loop import Curve, train
-from alphago.zero.architecture import dual_network, export_dual, joint_loss
+from alphago.training.objective import Batch, Objective
+from alphago.zero.architecture import dual_network, dual_terms, export_dual
+from alphago.zero.episodes import Episodes
 from alphago.zero.network import DualNetwork
-from alphago.zero.replay import (
-    Sample,
-    false_share,
-    load_episodes,
-    resignation_threshold,
-    save_episodes,
-)
-from alphago.zero.runtime import calibrated_dual, histories_at
-from alphago.zero.selfplay import Episodes, SelfPlay
+from alphago.zero.replay import Sample
+from alphago.zero.resignation import false_share, resignation_threshold
+from alphago.zero.runtime import calibrated_dual
+from alphago.zero.selfplay import SelfPlay
 from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
-from alphago.zero.workers import self_play, snapshot_file, wins
+from alphago.zero.workers import play_episodes, snapshot_file, wins
 
 _CALIBRATION_POSITIONS = 256
 _RESIGNATION_GAMES = 2000  # The latest so many set the threshold.
 
 
 class DualLearner(NetworkLearner):
-    def __init__(self, size: int, settings: DualTraining, hardware: Hardware) -> None:
-        shape = settings.model_dump(include={*SHAPE, "l2"})
+    """Trains a new network for a game."""
+
+    def __init__(self, game: Game, settings: DualTraining, hardware: Hardware) -> None:
+        sizes = settings.model_dump(include={*SHAPE, "l2"})
         super().__init__(
-            lambda: dual_network(size, **shape, ownership=bool(settings.ownership)),
+            lambda: dual_network(
+                game.shape, game.actions, **sizes, ownership=settings.ownership > 0
+            ),
+            Objective(dual_terms, {"owners": settings.ownership / math.prod(game.shape[:2])}),
             settings,
             hardware,
-            loss=joint_loss(size, settings.ownership),
         )
-        self.settings = settings
+        self.settings, self._game = settings, game
 
     def learn(self, context: WorkContext, sample: Sample, steps: range) -> None:
         """The sample holds a batch for each step."""
 
-        def prepare(step: int) -> tuple[Array, Array]:
+        def prepare(step: int) -> Batch:
             return sample.batch(step - steps.start, self.settings, context.rng(step, 0))
 
         for step, batch in zip(steps, map_threads(prepare, steps, context.threads), strict=True):
-            self.step(step, *batch)
+            self.step(step, batch)
 
     def dual(self, typical: Sample | None = None) -> DualNetwork:
         """The weights as they are now. With `typical` positions, ready for int8 too."""
-        network = export_dual(self.model, self.settings.residual)
-        if not typical or not len(typical.positions):
+        network = export_dual(self.model, self._game.plane_names, self.settings.residual)
+        if not typical or not len(typical.episodes.offsets):
             return network
-        histories = histories_at(typical.positions[:_CALIBRATION_POSITIONS])
-        return calibrated_dual(network, history_planes(histories, network.planes))
+        return calibrated_dual(network, typical.planes(slice(_CALIBRATION_POSITIONS)))
 
 
 class _Loop:
     """Its state is the learner's, the iteration that made the player, and the time so far."""
 
     def __init__(
-        self, context: WorkContext, arena: SelfPlay, training: DualTraining, loop: LoopSettings
+        self, context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
     ) -> None:
-        self._job, self._arena, self._training, self._loop = context, arena, training, loop
+        self._job, self._self_play, self._training, self._loop = context, self_play, training, loop
         seed_weights(context.seed)
-        self._learner = DualLearner(arena.size, training, context.hardware)
+        self._learner = DualLearner(self_play.game, training, context.hardware)
         self._learner.dual().save(self._network_file(0))
         self._done, self._player, self._seconds = 0, 0, 0.0
         self._news: dict[str, float] = {}
@@ -96,13 +96,15 @@ class _Loop:
         return [self._games_file(iteration) for iteration in range(done - count, done)]
 
     def _play(self, iteration: int, rng: np.random.Generator) -> Episodes:
-        loop, most_false = self._loop, self._arena.settings.false_resignations
+        loop, most_false = self._loop, self._self_play.settings.false_resignations
         latest = self._window(iteration, min(_RESIGNATION_GAMES, loop.window), loop.window_share)
-        lowest = np.concatenate([np.zeros((0, 2)), *(load_episodes(f).lowest for f in latest)])
+        lowest = np.concatenate([np.zeros((0, 2)), *(Episodes.load(f).lowest for f in latest)])
         threshold = resignation_threshold(lowest, most_false)
-        episodes = self_play(self._job, self._arena, self.player(), loop.games, threshold, rng)
+        episodes = play_episodes(
+            self._job, self._self_play, self.player(), loop.games, threshold, rng
+        )
         self._news = {
-            "moves": float(episodes.games.table["length"].mean()),
+            "moves": float(episodes.records.lengths.mean()),
             "resigned": float(episodes.resigned.mean()),
             "false_resignations": false_share(episodes.lowest, threshold),
         }
@@ -116,16 +118,17 @@ class _Loop:
             return False
         terms = loop.gate_simulations, loop.gate_games
         return (
-            wins(self._job, self._arena, candidate, self.player(), *terms, rng)["value"] > loop.gate
+            wins(self._job, self._self_play, candidate, self.player(), *terms, rng)["value"]
+            > loop.gate
         )
 
     def iterate(self, iteration: int, rng: np.random.Generator) -> None:
         started, loop, done = time.monotonic(), self._loop, iteration + 1
         self._tidy(iteration)
-        save_episodes(self._games_file(iteration), self._play(iteration, rng))
+        self._play(iteration, rng).save(self._games_file(iteration))
         steps = range(*(self._training.steps * n // loop.iterations for n in (iteration, done)))
         window = self._window(done, loop.window, loop.window_share)
-        sample = Sample.drawn(window, len(steps) * self._training.batch, rng)
+        sample = Sample.drawn(self._self_play.game, window, len(steps) * self._training.batch, rng)
         self._learner.learn(self._job, sample, steps)
         candidate = self._learner.dual(sample)
         if self._passes_gate(done, candidate, rng):
@@ -149,13 +152,13 @@ class _Loop:
 
 
 def train_zero(
-    context: WorkContext, arena: SelfPlay, training: DualTraining, loop: LoopSettings
+    context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
 ) -> tuple[DualNetwork, Curve]:
     """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`."""
     context = dataclasses.replace(
         context, checkpoint_seconds=0
     )  # The window moves on at every iteration.
-    state = _Loop(context, arena, training, loop)
+    state = _Loop(context, self_play, training, loop)
     points = training.curve_points
     curve = train(
         context, state, loop.iterations, context.rng, state.iterate, state.measure, points

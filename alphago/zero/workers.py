@@ -1,18 +1,17 @@
 """AlphaGo Zero's games, spread over this machine's cores or over a cluster."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from alphago.classic.training.measures import win_rate
 from alphago.compute.executor import units_of
 from alphago.core.statistics import Estimate
-from alphago.games.go.records.store import Games
+from alphago.networks.layers import Runner
 from alphago.training.context import WorkContext
+from alphago.zero.episodes import Episodes, Records
 from alphago.zero.network import DualNetwork
-from alphago.zero.runtime import Dual
-from alphago.zero.selfplay import Episodes, SelfPlay
+from alphago.zero.runtime import dual_runner
+from alphago.zero.selfplay import SelfPlay
 
 
 def snapshot_file(folder: Path, iteration: int) -> Path:
@@ -20,33 +19,32 @@ def snapshot_file(folder: Path, iteration: int) -> Path:
     return folder / "players" / f"{iteration}.h5"
 
 
-def _shared(context: WorkContext, arena: SelfPlay, network: DualNetwork) -> Dual:
-    def build(*arguments: bool) -> Callable[..., np.ndarray]:
-        return Dual.of(network, *arguments).run
-
-    return Dual(
-        context.executor().shared(build, arena.settings.int8, context.hardware.gpu), network.planes
+def _shared(context: WorkContext, self_play: SelfPlay, network: DualNetwork) -> Runner:
+    return context.executor().shared(
+        dual_runner, network, self_play.settings.int8, context.hardware.gpu
     )
 
 
-def self_play(
+def play_episodes(
     context: WorkContext,
-    arena: SelfPlay,
+    self_play: SelfPlay,
     network: DualNetwork,
     count: int,
     resign_below: float,
     rng: np.random.Generator,
 ) -> Episodes:
-    player = _shared(context, arena, network)
+    """So many games of the network against itself."""
+    player = _shared(context, self_play, network)
     parts = context.executor().map(
-        lambda unit: arena.self_play(player, unit[0], resign_below, unit[1]), units_of(count, rng)
+        lambda unit: self_play.episodes(player, unit[0], resign_below, unit[1]),
+        units_of(count, rng),
     )
     return Episodes.joined(list(parts))
 
 
 def wins(
     context: WorkContext,
-    arena: SelfPlay,
+    self_play: SelfPlay,
     first: DualNetwork,
     second: DualNetwork,
     simulations: int,
@@ -54,10 +52,10 @@ def wins(
     rng: np.random.Generator,
 ) -> Estimate:
     """The first network's win rate."""
-    players = _shared(context, arena, first), _shared(context, arena, second)
+    players = _shared(context, self_play, first), _shared(context, self_play, second)
     units = units_of(count, rng)
     parts = list(
-        context.executor().map(lambda unit: arena.duel(*players, simulations, *unit), units)
+        context.executor().map(lambda unit: self_play.duel(*players, simulations, *unit), units)
     )
-    games, colours = zip(*parts, strict=True)
-    return win_rate(Games.joined(games), np.concatenate(colours))
+    records, sides = zip(*parts, strict=True)
+    return Records.joined(records).win_rate(np.concatenate(sides), self_play.game.symmetries)

@@ -85,7 +85,7 @@ def run_ablation(lab: Lab, file: Path) -> list[Row]:
     study = Ablation.parse(read_toml(file), file)
     grid = [dict(zip(study.vary, v, strict=True)) for v in itertools.product(*study.vary.values())]
     for point in grid:
-        lab.pipeline.changed({**study.fixed, **point}, file)
+        lab.settings.changed({**study.fixed, **point}, file)
     stages: dict[str, None] = {}
     for key in (*study.vary, *study.fixed):
         trains, moves = _SECTIONS.get(key.partition(".")[0], ([], ()))

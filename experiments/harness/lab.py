@@ -19,10 +19,11 @@ from alphago.core.settings import core_count, overridden
 from alphago.core.statistics import Estimate
 from alphago.games.go.records.store import Games, Positions, Split
 from alphago.play.matches.match import MatchSettings, run_match
-from alphago.play.models.model import PARTS, Model
-from alphago.stages.classic import ClassicPipeline
+from alphago.play.models.classic import ClassicModel
+from alphago.play.models.model import PARTS
+from alphago.stages.classic.pipeline import ClassicPipeline
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline_files import find_pipeline, load_pipeline
+from alphago.stages.pipeline_files import find_pipeline, load_settings
 from alphago.stages.runner import run_stages, wanted_stages
 from alphago.stages.settings import ClassicSettings, game_paths
 from alphago.stages.stage import RECEIPT
@@ -73,7 +74,7 @@ _BASES: dict[Scale, tuple[str, Changes, str]] = {
 class Trained:
     """The lab's model, with the parts of one arm in place of its own."""
 
-    model: Model
+    model: ClassicModel
     stages: Mapping[str, Path]
 
     def player(self, kind: str, *options: str) -> str:
@@ -90,8 +91,8 @@ class Trained:
 class Lab:
     scale: Scale
     folder: Path
-    pipeline: ClassicSettings
-    model: Model
+    settings: ClassicSettings
+    model: ClassicModel
     opponents: Mapping[str, str] = field(default_factory=dict)  # Outside programs, by name.
     seeds: set[int] = field(default_factory=set)  # Those used so far, for the record.
     models: dict[str, str] = field(default_factory=dict)  # Likewise, with their digests.
@@ -99,31 +100,33 @@ class Lab:
     @classmethod
     def at(cls, scale: Scale, folder: Path, model: str | None, changes: Changes) -> Self:
         name, shorter, usual = _BASES[scale]
-        pipeline = load_pipeline(find_pipeline(name), overridden(overridden({}, shorter), changes))
-        ours = Model.for_size(pipeline.size, model or usual)
-        return cls(scale, folder, pipeline, ours, models={model or usual: ours.digest()})
+        settings = load_settings(
+            ClassicSettings, find_pipeline(name), overridden(overridden({}, shorter), changes)
+        )
+        ours = ClassicModel.for_size(settings.size, model or usual)
+        return cls(scale, folder, settings, ours, models={model or usual: ours.digest()})
 
     def on_19x19(self) -> Self:
         """The CPU scale's lab for the large board."""
         shorter = {
             "sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64, "schedule": "cosine"}
         }
-        pipeline = load_pipeline(find_pipeline("cpu-19x19"), shorter)
-        pipeline = pipeline.changed({"hardware": self.pipeline.hardware.as_dict()}, "lab")
-        return replace(self, pipeline=pipeline, model=Model("19x19"))
+        settings = load_settings(ClassicSettings, find_pipeline("cpu-19x19"), shorter)
+        settings = settings.changed({"hardware": self.settings.hardware.as_dict()}, "lab")
+        return replace(self, settings=settings, model=ClassicModel("19x19"))
 
     def pick(self, smoke: Choice, cpu: Choice, paper: Choice) -> Choice:
         return {"smoke": smoke, "cpu": cpu, "paper": paper}[self.scale]
 
     @property
     def threads(self) -> int:
-        return self.pipeline.threads or core_count()
+        return self.settings.threads or core_count()
 
     def expert(self, split: Split, count: int) -> Positions:
-        plan = ClassicPipeline("lab", self.pipeline, self.folder)
+        pipeline = ClassicPipeline("lab", self.settings, self.folder)
         with locked(self.folder):
-            run_stages(plan, [plan.stages["ingest"]])
-        games = Games.load(plan.stages["ingest"].folder / "games.h5")
+            run_stages(pipeline, [pipeline.stages["ingest"]])
+        games = Games.load(pipeline.stages["ingest"].folder / "games.h5")
         return games.split(split).positions().sample(count, np.random.default_rng(0))
 
     def cached(self, name: str, cause: Any, measure: Callable[[], Any]) -> Any:
@@ -138,23 +141,23 @@ class Lab:
         """Run these stages for each arm's settings. The model supplies the other stages."""
         reused = [name for name in ("sl", "rollout", "rl", "value") if name not in stages]
         reuse = {"reuse": {"model": str(self.model.folder), "stages": reused}}
-        pipelines = [self.pipeline.changed({**arm, **reuse}, "study") for arm in arms]
-        self.seeds.update(pipeline.seed for pipeline in pipelines)
-        plans = [ClassicPipeline("lab", pipeline, self.folder) for pipeline in pipelines]
-        due = [p.pipeline for p in plans if not all(p.stages[s].is_done() for s in stages)]
-        executor = executor_for(self.pipeline.hardware.cluster, 1, self.pipeline.hardware.gpu)
-        inputs = {*self.pipeline.sgf, *self.pipeline.rollout.sgf}
+        all_settings = [self.settings.changed({**arm, **reuse}, "study") for arm in arms]
+        self.seeds.update(settings.seed for settings in all_settings)
+        pipelines = [ClassicPipeline("lab", settings, self.folder) for settings in all_settings]
+        due = [p.settings for p in pipelines if not all(p.stages[s].is_done() for s in stages)]
+        executor = executor_for(self.settings.hardware.cluster, 1, self.settings.hardware.gpu)
+        inputs = {*self.settings.sgf, *self.settings.rollout.sgf}
         games = {path: PortableFiles(game_paths((path,))[0].resolve()) for path in inputs}
         trainer = executor.shared(_Trainer, self.model, games, tuple(stages))
-        home = None if self.pipeline.hardware.cluster else self.folder
+        home = None if self.settings.hardware.cluster else self.folder
         with locked(self.folder):
-            for portables in executor.map(lambda pipeline: trainer(pipeline, home), due):
+            for portables in executor.map(lambda settings: trainer(settings, home), due):
                 for portable in portables:
                     portable.deliver(self.folder / "stages", last=RECEIPT)
-            return [self._assembled(plan, stages) for plan in plans]
+            return [self._assembled(pipeline, stages) for pipeline in pipelines]
 
-    def _assembled(self, plan: ClassicPipeline, stages: Sequence[str]) -> Trained:
-        folders = {name: plan.stages[name].folder for name in stages}
+    def _assembled(self, pipeline: ClassicPipeline, stages: Sequence[str]) -> Trained:
+        folders = {name: pipeline.stages[name].folder for name in stages}
         parts = {part: self.model.file(part) for part in PARTS if self.model.has(part)}
         for name, folder in folders.items():
             if name == "rollout":
@@ -163,14 +166,14 @@ class Lab:
                 parts[name.partition("-")[0]] = folder / "network.h5"
         name = "+".join([self.model.digest()[:6], *(folder.name for folder in folders.values())])
         write_model(self.folder / "models" / name, self.model.manifest, parts)
-        return Trained(Model(self.folder / "models" / name), folders)
+        return Trained(ClassicModel(self.folder / "models" / name), folders)
 
     def match(
         self, players: Sequence[str], games: int, search: Changes, seed: int = 1, **terms: Any
     ) -> dict[str, Any]:
         self.seeds.add(seed)
         terms |= {"size": self.model.size, "komi": self.model.komi, "games": games, "seed": seed}
-        settings = MatchSettings.parse({"cluster": self.pipeline.hardware.cluster, **terms}, "lab")
+        settings = MatchSettings.parse({"cluster": self.settings.hardware.cluster, **terms}, "lab")
         home = self.folder / "matches"
         return run_match(players, settings, None, self.model.folder, dict(search), home)
 
@@ -198,15 +201,15 @@ class _Trainer:
     """Runs an arm's stages where it is called: in `home`, or on a worker in a scratch folder."""
 
     def __init__(
-        self, model: Model, games: Mapping[Path, PortableFiles], stages: Sequence[str]
+        self, model: ClassicModel, games: Mapping[Path, PortableFiles], stages: Sequence[str]
     ) -> None:
         self._model, self._games, self._stages = model, games, stages
         self._cleanup = ExitStack()
 
-    def __call__(self, pipeline: ClassicSettings, home: Path | None) -> list[PortableFiles]:
+    def __call__(self, settings: ClassicSettings, home: Path | None) -> list[PortableFiles]:
         here: dict[str, Any] = {
-            "sgf": [self._games[path].path for path in pipeline.sgf],
-            "rollout.sgf": [self._games[path].path for path in pipeline.rollout.sgf],
+            "sgf": [self._games[path].path for path in settings.sgf],
+            "rollout.sgf": [self._games[path].path for path in settings.rollout.sgf],
             "reuse.model": str(self._model.folder),
             "hardware.cluster": None,
         }
@@ -214,7 +217,7 @@ class _Trainer:
         if not home:
             home = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
             here["threads"] = 1
-        plan = ClassicPipeline("lab", pipeline.changed(here, "study"), home)
+        pipeline = ClassicPipeline("lab", settings.changed(here, "study"), home)
         for name in self._stages:
-            run_stages(plan, wanted_stages(plan, None, name))
-        return [PortableFiles(plan.stages[name].folder) for name in self._stages]
+            run_stages(pipeline, wanted_stages(pipeline, None, name))
+        return [PortableFiles(pipeline.stages[name].folder) for name in self._stages]

@@ -9,7 +9,7 @@ from alphago.cli.output import show
 from alphago.cli.running import new_app, run_app
 from alphago.core.errors import InputError
 from alphago.core.settings import parse_assignments
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from experiments.judge import choosing
 from experiments.judge.engine import started_judge
 from experiments.judge.leads import judge_match
@@ -45,7 +45,7 @@ def prepare(
     as_json: Json = False,
 ) -> None:
     """Choose close positions from the games' test split, and judge the reference moves."""
-    model = Model(reference)
+    model = ClassicModel(reference)
     wanted: dict[Phase, int] = {"middle": middle, "late": late, "opening": opening}
     with started_judge(command, TIMEOUT) as judge:
         held_out = choosing.held_out_games(games, model, uneven)

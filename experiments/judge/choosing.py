@@ -14,7 +14,7 @@ from alphago.games.go.coords import PASS, POINT_OF, to_vertex
 from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.store import Games
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from experiments.judge.engine import Judge, RefusedMove
 from experiments.judge.positions import (
     FILE_NAME,
@@ -35,7 +35,7 @@ MOVES_PLAYED: dict[Phase, tuple[float, float]] = {
 }
 
 
-def held_out_games(paths: Sequence[Path], reference: Model, uneven: bool) -> Games:
+def held_out_games(paths: Sequence[Path], reference: ClassicModel, uneven: bool) -> Games:
     """The test split's even games, or with `uneven` all of its games that state a komi.
 
     An even game has no setup stones, and a komi within a point of the reference model's.
@@ -53,7 +53,7 @@ def held_out_games(paths: Sequence[Path], reference: Model, uneven: bool) -> Gam
 def prepare(
     folder: Path,
     games: Games,
-    reference: Model,
+    reference: ClassicModel,
     judge: Judge,
     wanted: Mapping[Phase, int],
     within: float,

@@ -1,11 +1,8 @@
-"""The distributed search with stand-ins for its workers, and batching for a GPU."""
+"""The distributed search with stand-ins for its workers, and networks in Keras."""
 
 import pickle
-import threading
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -16,11 +13,8 @@ from alphago.core.errors import InputError
 from alphago.games.go.coords import BLACK, WHITE, from_vertex
 from alphago.games.go.features.planes import input_planes
 from alphago.mcts.tree import root_edges
-from alphago.networks import backend
-from alphago.networks.accelerator import batched, expect_gpu, keras_runner
-from alphago.networks.backend import keras, layers
 from tests.classic.test_search import RACE, assert_at_rest, centre_value, searching
-from tests.helpers import diagram, game_of
+from tests.helpers import diagram, game_of, outputs_of
 
 
 def distributed(game, *kinds, **changes):
@@ -53,14 +47,14 @@ def test_remote_rollouts_find_the_capture(colour):
     game, at = diagram(RACE, colour, komi=0.5)
     search = distributed(game, sound, sound, variant="r")
     search.run(600)
-    assert search.moves()[0].point == at["a"]
+    assert search.moves()[0].action == at["a"]
     assert search.moves()[0].q > 0.8
 
 
 def test_remote_values_change_sign_between_plies():
     search = distributed(game_of(5, "A1"), sound, value=centre_value, variant="vp")
     search.run(600)
-    assert search.moves()[0].point == from_vertex("C3", 5)
+    assert search.moves()[0].action == from_vertex("C3", 5)
     assert search.moves()[0].q == pytest.approx(0.8, abs=0.05)
 
 
@@ -68,7 +62,7 @@ def test_remote_values_change_sign_between_plies():
 def test_what_a_dead_worker_took_is_undone_and_done_by_another(variant):
     search = distributed(game_of(7, "D4"), crashed, silent, sound, variant=variant)
     search.run(1000)
-    assert root_edges(search.tree)["N_r"].sum() == search.simulations == 1000
+    assert root_edges(search.tree)["N"].sum() == search.simulations == 1000
     assert_at_rest(search)
 
 
@@ -90,32 +84,13 @@ def test_a_model_travels_with_its_files(model):
     assert not folder.exists()
 
 
-def test_threads_share_batches_and_each_gets_its_own_answer():
-    sizes, busy = [], threading.Event()
-
-    def device(planes):
-        sizes.append(len(planes))
-        busy.set()
-        time.sleep(0.2)
-        if (planes < 0).any():
-            raise ValueError("bad input")
-        return planes * 10
-
-    evaluate = batched(device)
-    with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(evaluate, [np.full(n, n) for n in range(1, 9)]))
-    assert [answer.tolist() for answer in answers] == [[10 * n] * n for n in range(1, 9)]
-    assert sum(sizes) == 36 and len(sizes) < 8
-    with pytest.raises(ValueError, match="bad input"):
-        evaluate(np.array([-1]))
-
-
 @pytest.mark.parametrize("part", ["sl", "value"])
 def test_keras_plays_as_onnx_runtime_does(model, sample, part):
     planes = input_planes(sample.positions()[:1030].boards())  # A whole batch, and a padded one.
-    expected = model.evaluator(part)(planes)
-    np.testing.assert_allclose(model.evaluator(part, gpu=True)(planes), expected, atol=1e-3)
-    rough = model.evaluator(part, int8=True, gpu=True)(planes[:16])
+    network = model.network(part)
+    expected = outputs_of(network, planes)
+    np.testing.assert_allclose(outputs_of(network, planes, gpu=True), expected, atol=1e-3)
+    rough = outputs_of(network, planes[:16], int8=True, gpu=True)
     assert 1e-5 < np.abs(rough - expected[:16]).mean() < 0.1
 
 
@@ -125,22 +100,3 @@ def test_networks_of_one_shape_keep_their_own_weights_in_keras(model, sample):
     for part, run in in_keras.items():
         np.testing.assert_allclose(run(planes), model.evaluator(part)(planes), atol=1e-3)
     assert np.abs(in_keras["sl"](planes) - in_keras["rl"](planes)).max() > 0.1
-
-
-def test_networks_that_differ_only_in_their_wiring_do_not_share_a_graph():
-    def build(skipping):
-        flow = planes = keras.Input((3, 3, 1))
-        first = layers.Rescaling(2)(flow)
-        second = layers.Rescaling(2)(first)
-        return keras.Model(planes, second + (planes if skipping else first))
-
-    ones = np.ones((1, 3, 3, 1), np.uint8)
-    assert [keras_runner(partial(build, s))(ones).max() for s in (True, False)] == [5, 6]
-
-
-@pytest.mark.parametrize("found", [[], ["gpu:0"]])
-def test_asking_for_a_gpu_that_is_not_there_is_said_once(monkeypatch, capsys, found):
-    monkeypatch.setattr(backend, "accelerators", lambda: found)
-    expect_gpu.cache_clear()
-    expect_gpu(), expect_gpu()
-    assert capsys.readouterr().err.count("THIS RUNS ON THE CPU") == (not found)

@@ -7,18 +7,17 @@ from alphago.classic.networks.architecture import export, value_network, value_s
 from alphago.classic.networks.forecast import MIXTURE_OUTPUTS, Forecast
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy, values
-from alphago.classic.networks.runtime import calibrated, evaluator, value_function
+from alphago.classic.networks.runtime import calibrated, value_function
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import prepare
-from alphago.classic.training.score_targets import score_examples, score_loss
+from alphago.classic.training.score_targets import score_batch, score_terms
 from alphago.classic.training.selfplay import play_games
 from alphago.classic.training.settings import ValueDataSettings, ValueSettings
 from alphago.classic.training.value import train_value_network
 from alphago.classic.training.value_data import generate_value_data, load_counts, three_phase_games
 from alphago.classic.training.value_examples import Examples, even_games
 from alphago.games.go.coords import BLACK, PASS, WHITE
-from alphago.games.go.features import planes as plane
-from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES, PLANES, input_planes
 from alphago.games.go.game import GoGame, boards_of, move_limit
 from alphago.games.go.records.store import Games
 from alphago.games.go.scoring import score
@@ -26,25 +25,43 @@ from alphago.networks.backend import ops
 from alphago.networks.bits import packed, unpacked
 from alphago.training.context import WorkContext
 from alphago.training.learner import seed_weights
-from tests.helpers import game_of
+from tests.helpers import game_of, outputs_of, side_by_side
 
 RANDOM = LinearPolicy.uniform()
 
 
 def outputs_for(owners):
-    return np.hstack([np.zeros((len(owners), MIXTURE_OUTPUTS)), owners], dtype=np.float32)
+    return {
+        "mixture": np.zeros((len(owners), MIXTURE_OUTPUTS), "f4"),
+        "owners": np.array(owners, "f4"),
+    }
+
+
+def random_outputs(count, area):
+    rng = np.random.default_rng(0)
+    widths = {"mixture": MIXTURE_OUTPUTS, "owners": area}
+    return {name: rng.uniform(-1, 1, (count, width)).astype("f4") for name, width in widths.items()}
+
+
+def loss_of(batch, now, later=None):
+    """On 5x5, if the network's outputs are these."""
+    tensors = {name: ops.convert_to_tensor(array) for name, array in batch.items()}
+    terms = score_terms(lambda planes, learning=True: now if learning else later, tensors, 5)
+    return np.asarray(terms["value"] + terms["other_komis"] + terms["owners"] / 25)
 
 
 def stones_in(bits, size):
     """[example, index]: 1 for the stones of the player to move, and -1 for the other's."""
     planes = np.asarray(unpacked(bits, (size, size, PLANES), ops)).reshape(len(bits), size**2, -1)
-    return planes[..., plane.OWN] - planes[..., plane.OPPONENT]
+    return planes[..., FIRST_PLANE["own_stones"]] - planes[..., FIRST_PLANE["opponent_stones"]]
 
 
 @pytest.mark.parametrize("count", [4, 17, 49])
 def test_packed_planes_come_back_whole(count):
     planes = np.random.default_rng(0).integers(2, size=(3, 5, 5, 49), dtype=np.uint8)
-    assert np.array_equal(unpacked(packed(planes, count), (5, 5, count), ops), planes[..., :count])
+    assert np.array_equal(
+        unpacked(packed(planes[..., :count]), (5, 5, count), ops), planes[..., :count]
+    )
 
 
 def test_a_finished_game_is_counted_to_the_point():
@@ -55,35 +72,38 @@ def test_a_finished_game_is_counted_to_the_point():
 
 
 def test_more_komi_never_helps():
-    outputs = np.random.default_rng(0).uniform(-1, 1, (50, MIXTURE_OUTPUTS + 81))
+    outputs = random_outputs(50, 81)
     chances = Forecast(outputs).values(np.tile(np.arange(-100, 100.0), (50, 1)))
-    assert (np.diff(chances) <= 1e-12).all()
+    assert (np.diff(chances) <= 1e-6).all()
     assert (chances[:, 0] > 0.95).all() and (chances[:, -1] < -0.95).all()
 
 
 def test_a_stored_score_head_computes_what_keras_did(sample, tmp_path):
     planes = input_planes(sample.positions().sample(200, np.random.default_rng(0)).boards())
     seed_weights(0)
-    built, rng = value_network(9, 16, 3, 8, True, score_head=True), np.random.default_rng(0)
+    built, rng = value_network(9, 49, 16, 3, 8, True, score_head=True), np.random.default_rng(0)
     built.set_weights([w + rng.uniform(-0.1, 0.1, w.shape) for w in built.get_weights()])
-    expected = np.asarray(built(planes.astype("f4")))
-    calibrated(export(built), planes).save(tmp_path / "n.h5")
+    expected = side_by_side(built(planes.astype("f4")))
+    calibrated(export(built, PLANE_NAMES), planes).save(tmp_path / "n.h5")
     network = Network.load(tmp_path / "n.h5")
-    np.testing.assert_allclose(evaluator(network)(planes), expected, atol=1e-3)
-    np.testing.assert_allclose(evaluator(network, gpu=True)(planes), expected, atol=1e-3)
-    assert 0 < np.abs(evaluator(network, True)(planes) - expected).mean() < 0.1 * expected.std()
+    np.testing.assert_allclose(outputs_of(network, planes), expected, atol=1e-3)
+    np.testing.assert_allclose(outputs_of(network, planes, gpu=True), expected, atol=1e-3)
+    assert (
+        0 < np.abs(outputs_of(network, planes, int8=True) - expected).mean() < 0.1 * expected.std()
+    )
 
 
 def test_a_head_of_another_kind_is_replaced_and_the_trunk_kept():
-    plain = export(value_network(5, 4, 3, 8))
-    scoring = export(value_starting_from(plain, 8, score_head=True))
+    plain = export(value_network(5, 49, 4, 3, 8), PLANE_NAMES)
+    scoring = export(value_starting_from(plain, 8, score_head=True), PLANE_NAMES)
     assert scoring.has_score_head and not plain.has_score_head
     for before, after in zip(plain.trunk, scoring.trunk, strict=True):
         assert np.array_equal(before.kernel, after.kernel)
 
 
 def test_komi_is_blacks_to_pay_whoever_is_to_move():
-    value = value_function(export(value_network(5, 4, 2, 4, score_head=True)))  # It sees no lead.
+    untrained = value_network(5, 49, 4, 2, 4, score_head=True)  # It sees no lead.
+    value = value_function(export(untrained, PLANE_NAMES))
     boards = boards_of(GoGame(5), game_of(5, "C3"))
     black, white = values(value, boards, 20.5)
     assert black == pytest.approx(-white) and white > 0.9
@@ -102,16 +122,15 @@ def test_the_later_view_is_turned_back_and_seen_from_the_same_side(played):
     positions = games.positions(games.starts + games.table["length"] - 2)
     settings = ValueSettings(head="score", bootstrap=0.5, lookahead=1)
     examples = Examples(positions, played.leads, played.owners)
-    bits, targets = score_examples(examples, settings, np.random.default_rng(0))
-    now, later = stones_in(bits[:, 0], 5), stones_in(bits[:, 1], 5)
+    batch = score_batch(examples, settings, np.random.default_rng(0))
+    now, later = stones_in(batch["planes"], 5), stones_in(batch["later_planes"], 5)
     assert not np.array_equal(now, -later)
-    owners, indices = np.split(targets[:, 6:], 2, axis=1)
+    owners, indices = batch["owners"], batch["later_indices"]
     assert np.array_equal(now, -np.take_along_axis(later, indices.astype(int), axis=1))
     assert np.array_equal(owners * abs(now), now)
 
     def loss(now, later):
-        outputs = np.stack([outputs_for(now), outputs_for(later)], axis=1)
-        return np.asarray(score_loss(5, 1)(ops.convert_to_tensor(targets), outputs))
+        return loss_of(batch, outputs_for(now), outputs_for(later))
 
     later_owners = np.zeros_like(owners)
     np.put_along_axis(later_owners, indices.astype(int), -owners, axis=1)
@@ -124,10 +143,10 @@ def test_the_later_view_is_turned_back_and_seen_from_the_same_side(played):
 def test_an_expert_game_teaches_its_result_but_no_count(played):
     positions = played.games.positions(played.games.starts + 4)
     settings = ValueSettings(head="score")
-    _, targets = score_examples(Examples(positions), settings, np.random.default_rng(0))
-    outputs = np.random.default_rng(0).uniform(-1, 1, (len(positions), 1, 34)).astype("f4")
-    loss = score_loss(5, 4)(ops.convert_to_tensor(targets), outputs.repeat(2, axis=1))
-    guess = Forecast(outputs[:, 0]).values(0.5 * positions.to_move[:, None])[:, 0]
+    batch = score_batch(Examples(positions), settings, np.random.default_rng(0))
+    outputs = random_outputs(len(positions), 25)
+    loss = loss_of(batch, outputs)
+    guess = Forecast(outputs).values(0.5 * positions.to_move[:, None])[:, 0]
     np.testing.assert_allclose(loss, (positions.outcomes - guess) ** 2, atol=1e-4)
 
 

@@ -8,15 +8,14 @@ import pytest
 
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import prepare
-from alphago.classic.search.phases import TreePolicy, action_value, select
+from alphago.classic.search.models import SearchModels, TreePolicy
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import SearchModels
+from alphago.classic.search.tree import ANSWERED, QUEUED
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE, from_vertex
-from alphago.games.go.features import planes as plane
+from alphago.games.go.features.planes import FIRST_PLANE
 from alphago.games.go.game import GoGame, boards_of
-from alphago.mcts.tree import ANSWERED, LEAF, QUEUED, root_edges
-from alphago.play.models.classic import search_models
+from alphago.mcts.tree import LEAF, root_edges
 from tests.games.test_rules import KO
 from tests.helpers import diagram, game_of
 
@@ -35,7 +34,7 @@ def even_value(planes):
 def centre_value(planes):
     """Whoever holds the centre is winning."""
     centre = planes[:, planes.shape[1] // 2, planes.shape[1] // 2].astype(np.float32)
-    return 0.8 * (centre[:, plane.OWN] - centre[:, plane.OPPONENT])
+    return 0.8 * (centre[:, FIRST_PLANE["own_stones"]] - centre[:, FIRST_PLANE["opponent_stones"]])
 
 
 def searching(game, policy=flat_policy, value=even_value, seed=0, **changes):
@@ -60,16 +59,17 @@ def nodes_of(search):
 def assert_at_rest(search):
     """Every count is of a finished simulation, so no virtual loss is left anywhere."""
     for node, edges in nodes_of(search):
-        assert node["N_r"] == edges["N_r"].sum()
+        assert node["N"] == edges["N"].sum()
+        assert node["virtual"] == 0 and not edges["virtual"].any()
         assert node["prior_state"] != QUEUED
         assert (edges["value_state"] != QUEUED).all()
         assert (np.abs(edges["W_r"]) <= edges["N_r"]).all()
-        assert (edges["N_v"] <= edges["N_r"]).all()
+        assert (edges["N_v"] <= edges["N"]).all()
         parents = edges[edges["child"] > LEAF]
-        assert (search.tree.nodes["N_r"][parents["child"]] <= parents["N_r"]).all()
-        if search.settings.rollout_weight == 0:
-            assert not edges["W_r"].any()
-            assert np.array_equal(edges["N_r"], edges["N_v"])
+        assert (search.tree.nodes["N"][parents["child"]] <= parents["N"]).all()
+        finishers = "N_r" if search.settings.rollout_weight else "N_v"
+        assert np.array_equal(edges["N"], edges[finishers])
+        assert search.settings.rollout_weight or not edges["N_r"].any()
 
 
 RACE = """
@@ -88,7 +88,7 @@ def test_rollouts_find_the_capture_for_either_colour(colour):
     game, at = diagram(RACE, colour, komi=0.5)
     search = searching(game, variant="r")
     search.run(500)
-    assert search.moves()[0].point == at["a"]
+    assert search.moves()[0].action == at["a"]
     assert search.moves()[0].q > 0.8
 
 
@@ -97,52 +97,26 @@ def test_values_change_sign_between_plies(moves):
     search = searching(game_of(5, moves), value=centre_value, variant="vp")
     search.run(600)
     best, *others = search.moves()
-    assert best.point == from_vertex("C3", 5)
+    assert best.action == from_vertex("C3", 5)
     assert best.q == pytest.approx(0.8, abs=0.05)
     assert all(move.q <= 0 for move in others)
-
-
-def test_q_mixes_the_two_means_and_lambda_weighs_the_rollouts():
-    edge = root_edges(searching(GoGame(5)).tree)[0]
-    edge["N_r"], edge["W_r"], edge["N_v"], edge["W_v"] = 10, 6, 2, -1
-    assert action_value(edge, 0.25) == pytest.approx(0.75 * -0.5 + 0.25 * 0.6)
-    assert action_value(edge, 1.0) == pytest.approx(0.6)
-
-
-def test_selection_follows_the_papers_formula():
-    search, rng = searching(GoGame(5)), np.random.default_rng(0)
-    tree, edges = search.tree, root_edges(search.tree)
-    root = int(tree.state["root"])
-    for _ in range(200):
-        visits = rng.integers(0, 30, len(edges)) * (rng.random(len(edges)) < 0.8)
-        edges["P"], edges["N_r"], edges["N_v"] = (
-            rng.dirichlet(np.ones(len(edges))),
-            visits,
-            visits > 0,
-        )
-        edges["W_r"], edges["W_v"] = (
-            rng.integers(-visits, visits + 1),
-            rng.uniform(-1, 1, len(edges)) * (visits > 0),
-        )
-        tree.nodes[root]["N_r"] = visits.sum()
-        q = 0.5 * edges["W_v"] + 0.5 * edges["W_r"] / np.maximum(visits, 1)
-        u = 5 * edges["P"] * np.sqrt(visits.sum()) / (1 + visits)
-        assert select(tree, root) - root * tree.state["width"] == np.argmax(q + u)
 
 
 def test_priors_come_back_from_any_symmetry_at_temperature_beta():
     views = set()
 
     def beside_the_stones(planes):
-        views.add(planes[0, :, :, plane.VACANT].tobytes())
+        views.add(planes[0, :, :, FIRST_PLANE["empty"]].tobytes())
         return (
-            planes[..., plane.LIBERTIES_AFTER_MOVE + 2].reshape(len(planes), -1).astype(np.float32)
+            planes[..., FIRST_PLANE["liberties_after_move"] + 2]
+            .reshape(len(planes), -1)
+            .astype(np.float32)
         )
 
     game = game_of(5, "B4 B2 D1")
     for seed in range(40):
         priors = {
-            m.point: m.prior
+            m.action: m.prior
             for m in searching(game, beside_the_stones, seed=seed, beta=0.5).moves()
         }
         three, four = (priors[from_vertex(vertex, 5)] for vertex in ("D5", "D4"))
@@ -158,12 +132,12 @@ def test_priors_come_back_from_any_symmetry_at_temperature_beta():
 
 def test_without_the_policy_network_priors_are_the_tree_policys(model):
     settings, game = SearchSettings(variant="rv", threads=1, memory_mb=8), game_of(9, "E5 E4")
-    search = Search(search_models(model, settings), settings, 9)
+    search = Search(model.search_models(settings), settings, 9)
     search.set_position(game)
     expected = np.exp(model.tree(boards_of(game))[0])
     for move in search.moves():
-        assert move.point == PASS or move.prior == pytest.approx(
-            expected[INDEX_OF[9, move.point]], rel=1e-3
+        assert move.action == PASS or move.prior == pytest.approx(
+            expected[INDEX_OF[9, move.action]], rel=1e-3
         )
 
 
@@ -175,7 +149,7 @@ def test_a_leaf_is_expanded_only_past_the_threshold_and_valued_only_once():
     search.run(1500)
     valued = 0
     for node, edges in nodes_of(search):
-        stones = edges[edges["point"] != PASS]
+        stones = edges[edges["action"] != PASS]
         assert np.array_equal(stones["child"] > LEAF, stones["N_r"] > 8)
         assert node["prior_state"] == ANSWERED
         valued += (edges["value_state"] == ANSWERED).sum()
@@ -199,12 +173,14 @@ def test_virtual_loss_sends_simulations_in_flight_down_different_paths():
     during = []
 
     def value(planes):
-        during.append((len({p.tobytes() for p in planes}), root_edges(search.tree)["W_r"].sum()))
+        during.append(
+            (len({p.tobytes() for p in planes}), root_edges(search.tree)["virtual"].sum())
+        )
         return even_value(planes)
 
     search = searching(GoGame(5), value=value, variant="vp", batch=8, random_symmetry=False)
     search.run(8)
-    assert during == [(8, -3 * 8)]
+    assert during == [(8, 3 * 8)]
 
 
 def test_without_rollouts_simulations_do_not_outrun_a_slow_evaluator():
@@ -269,7 +245,7 @@ def test_the_tree_is_kept_while_lambda_rises():
     search = searching(game, late_lambda=1)
     search.run(500)
     before, best = float(search.tree.state["mixing"]), search.moves()[0]
-    game.play(best.point)
+    game.play(best.action)
     search.set_position(game)
     assert 0.5 < before < search.tree.state["mixing"] < 1
     assert sum(move.visits for move in search.moves()) > best.visits / 2
@@ -289,7 +265,7 @@ def test_the_subtree_is_kept_and_the_rest_is_freed(reuse):
     game = GoGame(5)
     search = searching(game, tree_reuse=reuse)
     search.run(3000)
-    used, line = search.tree.state["used"], search.variation(search.moves()[0].point)
+    used, line = search.tree.state["used"], search.variation(search.moves()[0].action)
     for point in line[:2]:
         game.play(point)
     search.set_position(game)
@@ -311,9 +287,9 @@ def test_a_full_tree_goes_on_searching(variant):
         search.run(4000)
         assert search.tree.state["used"] == len(search.tree.order)
         assert_at_rest(search)
-        game.play(search.moves()[0].point)
+        game.play(search.moves()[0].action)
         search.set_position(game)
-    assert sum(array.nbytes for array in search.tree[1:]) <= 2**20
+    assert sum(array.nbytes for array in search.tree[2:]) <= 2**20
 
 
 @pytest.mark.parametrize("variant", ["rvp", "vp"])
@@ -340,7 +316,7 @@ def test_the_root_never_offers_a_repetition():
         game.play(point)
     search = searching(game)
     search.run(300)
-    assert at["a"] - 1 not in [move.point for move in search.moves()]
+    assert at["a"] - 1 not in [move.action for move in search.moves()]
     assert sum(move.visits for move in search.moves()) == 300
 
 
@@ -348,4 +324,4 @@ def test_the_root_never_offers_a_repetition():
 def test_the_tree_fills_the_rollout_cache(cache):
     search = searching(game_of(5, "C3"), rollout_cache=cache)
     search.run(200)
-    assert search.models.rollout.replies.any() == cache
+    assert search.rollout_policy.replies.any() == cache

@@ -15,11 +15,13 @@ from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.training.advantages import traced_advantages
 from alphago.classic.training.linear import train_linear_policies
 from alphago.classic.training.measures import accuracy, duel_in_parallel, win_rate
+from alphago.classic.training.moves import move_examples
 from alphago.classic.training.reinforce import (
     collapse_warning,
     learners_moves,
-    penalised_loss,
+    penalised_terms,
     reinforce,
+    rl_learner,
 )
 from alphago.classic.training.selfplay import duel, play_games
 from alphago.classic.training.settings import (
@@ -30,7 +32,7 @@ from alphago.classic.training.settings import (
     ValueSettings,
 )
 from alphago.classic.training.supervised import train_sl_policy
-from alphago.classic.training.value import train_value_network
+from alphago.classic.training.value import train_value_network, value_terms
 from alphago.classic.training.value_data import (
     choose_examples,
     generate_value_data,
@@ -39,19 +41,22 @@ from alphago.classic.training.value_data import (
 )
 from alphago.classic.training.value_examples import final_owners
 from alphago.compute.executor import Threads
+from alphago.compute.hardware import Hardware
 from alphago.core.arrays import softmax
 from alphago.core.statistics import agresti_coull
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE
-from alphago.games.go.features import planes as plane
-from alphago.games.go.features.planes import input_planes
+from alphago.games.go.features.plane_choice import POLICY_PLANES, picked
+from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES, input_planes
 from alphago.games.go.game import GoGame, boards_of, move_limit
 from alphago.games.go.records.store import Games
 from alphago.games.go.scoring import score
+from alphago.networks.bits import packed
 from alphago.networks.normalisation import batch_normalisation
 from alphago.training.context import WorkContext
-from alphago.training.learner import NetworkLearner, move_examples, seed_weights
+from alphago.training.learner import NetworkLearner, seed_weights
+from alphago.training.objective import Objective
 from alphago.training.settings import Optimisation
-from tests.helpers import game_of
+from tests.helpers import game_of, outputs_of, side_by_side
 
 RANDOM = LinearPolicy.uniform()
 
@@ -80,7 +85,7 @@ def test_the_paper_size_networks_have_the_papers_shapes():
     [
         lambda: policy_network(9, 48, 16, 4, batch_norm=True),
         lambda: policy_network(9, 12, 16, 3),
-        lambda: value_network(9, 16, 3, 8, batch_norm=True),
+        lambda: value_network(9, 49, 16, 3, 8, batch_norm=True),
     ],
 )
 def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
@@ -89,13 +94,12 @@ def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
     keras_model.set_weights(
         [w + rng.uniform(-0.1, 0.1, w.shape) for w in keras_model.get_weights()]
     )
-    expected = np.asarray(
-        keras_model(planes[..., : keras_model.input_shape[-1]].astype("f4"))
-    ).squeeze()
-    calibrated(export(keras_model), planes).save(tmp_path / "n.h5")
+    names = PLANE_NAMES[: keras_model.input_shape[-1]]
+    expected = side_by_side(keras_model(planes[..., : len(names)].astype("f4")))
+    calibrated(export(keras_model, names), planes).save(tmp_path / "n.h5")
     network = Network.load(tmp_path / "n.h5")
-    np.testing.assert_allclose(evaluator(network)(planes), expected, atol=1e-3)
-    error = np.abs(evaluator(network, int8=True)(planes) - expected).mean()
+    np.testing.assert_allclose(outputs_of(network, planes), expected, atol=1e-3)
+    error = np.abs(outputs_of(network, planes, int8=True) - expected).mean()
     assert 0 < error < 0.1 * expected.std()
 
 
@@ -115,7 +119,7 @@ def test_batch_normalisation_learns_as_that_of_keras_does():
 
 def test_a_value_network_can_start_from_a_policys_layers(model, planes):
     policy = model.network("sl")
-    value = value_starting_from(policy, 8)
+    value = value_starting_from(policy.reading(PLANE_NAMES), 8)
     value.get_layer("head_0").set_weights([policy.head[0].kernel, np.zeros(1)])
     stack = architecture.keras.Model(value.input, value.get_layer("head_0").output)
     logits = np.asarray(stack(planes.astype("f4"))).reshape(len(planes), -1) + policy.head[0].bias
@@ -125,10 +129,12 @@ def test_a_value_network_can_start_from_a_policys_layers(model, planes):
 @pytest.mark.parametrize("part", ["sl", "value"])
 def test_putting_batch_normalisation_back_changes_nothing(model, planes, part):
     network = model.network(part)
-    expected, again = evaluator(network)(planes), architecture.unfolded(network, planes)
-    np.testing.assert_allclose(evaluator(export(again))(planes), expected, atol=2e-3)
-    in_training = again(planes[..., : network.planes].astype("f4"), training=True)
-    np.testing.assert_allclose(np.squeeze(in_training), expected, atol=2e-2)
+    expected, again = outputs_of(network, planes), architecture.unfolded(network, planes)
+    np.testing.assert_allclose(
+        outputs_of(export(again, network.planes), planes), expected, atol=2e-3
+    )
+    in_training = again(picked(planes, network.planes).astype("f4"), training=True)
+    np.testing.assert_allclose(side_by_side(in_training), expected, atol=2e-2)
 
 
 def test_the_explicit_ensemble_of_all_eight_is_symmetric(model):
@@ -144,7 +150,7 @@ def test_the_target_turns_with_the_planes(sample):
     before = sample.positions(following.offsets - 1)
     _, targets = move_examples(before, np.random.default_rng(0))
     planes, allowed = move_examples(following, np.random.default_rng(0))
-    newest = planes[..., plane.TURNS_SINCE].reshape(len(planes), -1)
+    newest = planes[..., FIRST_PLANE["turns_since"]].reshape(len(planes), -1)
     assert np.array_equal(targets == 1, newest == 1)
     assert (allowed[newest == 1] == -1).all()
 
@@ -256,7 +262,7 @@ def test_reinforce_is_the_papers_update(colour, won, baseline):
     keras_model = policy_network(5, 48, 4, 2)
     keras_model.set_weights([0 * w for w in keras_model.get_weights()])
     settings = ReinforceSettings(learning_rate=0.1, pieces=3)
-    learner = NetworkLearner(lambda: keras_model, settings, pieces=settings.pieces)
+    learner = rl_learner(export(keras_model, POLICY_PLANES), settings, Hardware())
     moves = learners_moves(games, np.array([colour, colour]))
     critic = lambda positions: np.tile([baseline or 0, 0], (len(positions), 1))  # noqa: E731
     advantages = traced_advantages(games, critic, 1, 0, 1)[moves.offsets]
@@ -274,9 +280,11 @@ def test_a_collapse_is_told_from_bad_luck():
 
 def test_divergence_is_reported(planes):
     seed_weights(0)
-    learner = NetworkLearner(lambda: value_network(9, 4, 2, 4), Optimisation(steps=1))
+    learner = NetworkLearner(
+        lambda: value_network(9, 49, 4, 2, 4), Objective(value_terms), Optimisation(steps=1)
+    )
     with pytest.raises(ValueError, match="diverged"):
-        learner.step(0, planes[:4], np.full((4, 1), np.nan, np.float32))
+        learner.step(0, {"planes": packed(planes[:4]), "value": np.full((4, 1), np.nan, "f4")})
 
 
 def test_value_games_have_three_phases():
@@ -309,7 +317,7 @@ def test_value_examples_are_labelled_for_the_player_to_move(tmp_path, per_game):
     parts = [load_examples(shards, split) for split in ("train", "validation", "test")]
     assert sum(len(part.games) for part in parts) == 250
     assert np.bincount(parts[0].game_numbers).max() == per_game
-    black_to_move = input_planes(parts[0].boards())[:, 0, 0, plane.COLOUR] == 1
+    black_to_move = input_planes(parts[0].boards())[:, 0, 0, FIRST_PLANE["black_to_move"]] == 1
     assert np.array_equal(
         parts[0].outcomes, np.where(black_to_move, -1, 1)
     )  # Komi 100: White wins.
@@ -337,7 +345,7 @@ def test_the_final_owners_turn_with_the_planes_and_explain_the_outcome():
     assert np.array_equal(np.sign(owners.sum(axis=1) - 0.5 * positions.to_move), positions.outcomes)
     ends = games.positions(games.starts + games.table["length"] - 1)
     planes = input_planes(ends.boards(), turns).reshape(len(ends), 25, -1).astype(int)
-    stones = planes[..., plane.OWN] - planes[..., plane.OPPONENT]
+    stones = planes[..., FIRST_PLANE["own_stones"]] - planes[..., FIRST_PLANE["opponent_stones"]]
     assert np.array_equal(final_owners(ends, turns) * abs(stones), stones)
 
 
@@ -383,7 +391,9 @@ def test_advantages_follow_the_trace_within_each_game(trace, lead_weight, expect
 
 def test_the_kl_penalty_pulls_towards_the_sl_policy_on_the_moves_allowed():
     moves, ours, theirs = [1, 0, -1], np.log([0.5, 0.5, 9]), np.log([0.8, 0.2, 1e-9])
-    targets, logits = np.array([[2, *moves, *theirs]], "f4"), np.array([ours], "f4")
+    given = {"planes": 0, "moves": moves, "sl_logits": theirs, "advantage": 2}
+    batch = {name: np.array([value], "f4") for name, value in given.items()}
+    terms = penalised_terms(lambda planes: {"policy": np.array([ours], "f4")}, batch)
     divergence = 0.5 * np.log(0.5 / 0.8) + 0.5 * np.log(0.5 / 0.2)
-    loss = float(penalised_loss(3)(targets, logits)[0])
-    assert loss == pytest.approx(-2 * np.log(0.5) + 3 * divergence, abs=1e-5)
+    assert float(terms["policy"][0]) == pytest.approx(-2 * np.log(0.5), abs=1e-5)
+    assert float(terms["kl"][0]) == pytest.approx(divergence, abs=1e-5)

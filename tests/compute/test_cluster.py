@@ -20,7 +20,6 @@ from alphago.compute.hardware import Hardware, executor_for
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.mcts.tree import root_edges
-from alphago.play.models.classic import search_models
 from alphago.training.context import WorkContext
 from experiments.harness.lab import Lab
 from tests.classic.test_search import assert_at_rest
@@ -149,7 +148,7 @@ def test_the_arms_of_a_sweep_train_on_the_cluster_and_come_home(cluster, tmp_pat
 
 def test_a_search_loses_no_simulation_when_a_node_dies(cluster, model):
     settings = SearchSettings(cluster=cluster.address, n_thr=4, batch=4, memory_mb=64)
-    models, asked = search_models(model, settings), []
+    models, asked = model.search_models(settings), []
 
     def watched(helper):
         return lambda question: asked.append(future := helper(question)) or future

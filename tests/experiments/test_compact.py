@@ -6,15 +6,16 @@ import pytest
 
 from alphago.core.errors import InputError
 from alphago.games.go.features.planes import input_planes
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from experiments import compact
+from tests.helpers import outputs_of
 
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compact") / "model"
     compact.main("9x9", folder)
-    return Model(folder)
+    return ClassicModel(folder)
 
 
 def test_rounding_keeps_each_filters_sum_and_survives_outliers_and_dead_outputs():
@@ -31,7 +32,7 @@ def test_a_compact_model_is_far_smaller_and_says_much_the_same(small, model, sam
     planes = input_planes(sample.positions()[:300].boards())
     for part in ("sl", "rl", "value"):
         assert small.file(part).stat().st_size < model.file(part).stat().st_size / 6
-        ours, exact = (each.evaluator(part)(planes).ravel() for each in (small, model))
+        ours, exact = (outputs_of(each.network(part), planes).ravel() for each in (small, model))
         assert 0.98 < np.corrcoef(ours, exact)[0, 1] < 1
         np.testing.assert_array_equal(small.network(part).ranges, model.network(part).ranges)
     assert small.file("tree").read_bytes() == model.file("tree").read_bytes()
@@ -40,7 +41,7 @@ def test_a_compact_model_is_far_smaller_and_says_much_the_same(small, model, sam
 
 def test_compacting_again_loses_nothing_more_and_overwrites_nothing(small, tmp_path):
     compact.main(str(small.folder), tmp_path / "again")
-    again = Model(tmp_path / "again").network("sl")
+    again = ClassicModel(tmp_path / "again").network("sl")
     np.testing.assert_array_equal(again.trunk[1].kernel, small.network("sl").trunk[1].kernel)
     with pytest.raises(InputError, match="already exists"):
         compact.main("9x9", tmp_path / "again")
@@ -55,4 +56,4 @@ def test_damage_to_a_compressed_kernel_is_noticed(small, tmp_path):
     content[chunk.byte_offset + chunk.size // 2] ^= 0x10
     file.write_bytes(content)
     with pytest.raises(InputError, match=r"sl\.h5: damaged"):
-        Model(file.parent).network("sl")
+        ClassicModel(file.parent).network("sl")

@@ -2,11 +2,11 @@ import gzip
 import http.server
 import random
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from alphago import api
-from alphago.games.go.records import download
 from tests.helpers import alphago, assert_refused
 
 ARCHIVE = gzip.compress(random.Random(0).randbytes(300_000))
@@ -19,21 +19,12 @@ def server(monkeypatch):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             behaviour = httpd.script.pop(0) if httpd.script else "whole"
-            httpd.ranges.append(self.headers["Range"])
+            httpd.requests.append(self.path)
             if isinstance(behaviour, int):
                 self.send_error(behaviour)
                 return
-            start = (
-                int(self.headers["Range"][6:-1])
-                if self.headers["Range"] and behaviour != "no ranges"
-                else 0
-            )
-            body = b"<html>Please log in</html>" if behaviour == "page" else ARCHIVE[start:]
-            self.send_response(206 if start else 200)
-            if start:
-                self.send_header(
-                    "Content-Range", f"bytes {start}-{len(ARCHIVE) - 1}/{len(ARCHIVE)}"
-                )
+            body = b"<html>Please log in</html>" if behaviour == "page" else ARCHIVE
+            self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[:100_000] if behaviour == "cut" else body)
@@ -41,31 +32,26 @@ def server(monkeypatch):
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        httpd.script, httpd.ranges, httpd.url = [], [], f"http://127.0.0.1:{httpd.server_port}"
+        httpd.script, httpd.requests, httpd.url = [], [], f"http://127.0.0.1:{httpd.server_port}"
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield httpd
         httpd.shutdown()
 
 
-def test_a_download_retries_resumes_and_is_not_repeated(server, tmp_path):
+def test_a_download_is_tried_again_and_is_not_repeated(server, tmp_path):
     server.script = [503, "cut", "cut"]
     assert api.download("pro", out=tmp_path, mirror=server.url)["downloaded"] == 1
     assert (tmp_path / "pro/games.tgz").read_bytes() == ARCHIVE
     assert api.download("pro", out=tmp_path, mirror=server.url)["downloaded"] == 0
-    assert server.ranges == [None, None, "bytes=100000-", "bytes=200000-"]
-
-
-def test_a_server_without_ranges_starts_again(server, tmp_path):
-    server.script = ["cut", "no ranges"]
-    api.download("pro", out=tmp_path, mirror=server.url)
-    assert (tmp_path / "pro/games.tgz").read_bytes() == ARCHIVE
+    assert server.requests == ["/games.tgz"] * 4
 
 
 @pytest.mark.parametrize(
-    ("script", "cause"), [(["page"], "not an archive"), ([404], "Not Found"), ([500] * 9, "Error")]
+    ("script", "cause"),
+    [(["page"], "not an archive"), ([404] * 9, "Not Found"), ([500] * 9, "Error")],
 )
 def test_a_failure_says_which_file_to_put_where(server, tmp_path, script, cause):
     server.script = list(script)
@@ -73,7 +59,7 @@ def test_a_failure_says_which_file_to_put_where(server, tmp_path, script, cause)
         api.download("pro", out=tmp_path, mirror=server.url)
     assert f"{server.url}/games.tgz" in str(error.value)
     assert str(tmp_path / "pro/games.tgz") in str(error.value)
-    assert not (tmp_path / "pro/games.tgz").exists()
+    assert [file.name for file in (tmp_path / "pro").iterdir()] in ([], [".lock"])
 
 
 def test_the_list_gives_terms_and_bad_names_are_refused(server, tmp_path):
@@ -82,4 +68,4 @@ def test_the_list_gives_terms_and_bad_names_are_refused(server, tmp_path):
     assert_refused(alphago("download", "ksg", *options), "did you mean 'kgs'")
     assert_refused(alphago("download", "kgs", "--file", "../x", *options), "not a plain file name")
     assert_refused(alphago("download", "tygem", *options), "by hand")
-    assert server.ranges == []
+    assert server.requests == []

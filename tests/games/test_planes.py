@@ -5,8 +5,7 @@ import pytest
 
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, INDEX_OF, WHITE, board_points, to_vertex
-from alphago.games.go.features import planes as plane
-from alphago.games.go.features.planes import input_planes, legal_moves
+from alphago.games.go.features.planes import FIRST_PLANE, input_planes, legal_moves
 from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.ladders import is_ladder_capture, new_ladder_stack
 from alphago.games.go.records.sgf import parse
@@ -34,7 +33,7 @@ def test_planes_equal_the_reference_and_none_is_always_blank():
     for size, seed in [(5, 0), (7, 1), (9, 2), (9, 3), (9, 4)]:
         for game in itertools.islice(random_positions(size, seed), 0, None, 3):
             used |= assert_equals_reference(game).any(axis=(0, 1))
-    assert np.flatnonzero(~used).tolist() == [plane.ZEROS]
+    assert np.flatnonzero(~used).tolist() == [FIRST_PLANE["zeros"]]
 
 
 def test_planes_equal_the_reference_on_real_games(real_games):
@@ -96,9 +95,9 @@ def test_legal_moves_are_read_off_the_planes():
 )
 def test_a_ladder_across_the_whole_board(black, white, works):
     game = game_of(19, "", black=f"B3 C2 D2 {black}", white=f"C3 {white}")
-    assert marked(game, plane.LADDER_CAPTURE) == (["C4"] if works else [])
+    assert marked(game, FIRST_PLANE["ladder_capture"]) == (["C4"] if works else [])
     game = game_of(19, "C4", black=f"B3 C2 D2 {black}", white=f"C3 {white}")
-    assert marked(game, plane.LADDER_ESCAPE) == ([] if works else ["D3"])
+    assert marked(game, FIRST_PLANE["ladder_escape"]) == ([] if works else ["D3"])
 
 
 def test_capturing_a_hunter_is_an_escape():
@@ -114,7 +113,7 @@ def test_capturing_a_hunter_is_an_escape():
         """,
         WHITE,
     )
-    assert "B2" in marked(game, plane.LADDER_ESCAPE)
+    assert "B2" in marked(game, FIRST_PLANE["ladder_escape"])
 
 
 def test_a_ko_counts_for_the_defender():
@@ -128,7 +127,7 @@ def test_a_ko_counts_for_the_defender():
         """,
         WHITE,
     )
-    assert marked(game, plane.LADDER_ESCAPE) == ["B1"]  # It takes A1, and starts a ko.
+    assert marked(game, FIRST_PLANE["ladder_escape"]) == ["B1"]  # It takes A1, and starts a ko.
 
 
 def test_ladders_agree_with_gnugo(real_games, gnugo):

@@ -102,7 +102,7 @@ NAMES = {
 
 
 @pytest.mark.parametrize("encoding", NAMES)
-@pytest.mark.parametrize("claim", ["", "UTF-8", "ISO-8859-1", "no-such", "own"])
+@pytest.mark.parametrize("claim", ["", "UTF-8", "no-such", "own"])
 def test_names_survive_any_encoding(tmp_path, encoding, claim):
     black, white = NAMES[encoding]
     declared = f"CA[{encoding if claim == 'own' else claim}]" if claim else ""
@@ -130,6 +130,18 @@ def test_odd_but_clear_records(tmp_path, text, setup, moves):
     (tmp_path / "a.mgt").write_text(text)
     record = read_game(tmp_path / "a.mgt")
     assert (record.size, record.setup, len(record.played)) == (9, setup, moves)
+
+
+@pytest.mark.parametrize(
+    ("claim", "saved", "name"),
+    [
+        ("ISO-8859-2", "iso8859_2", "Dvořák"),
+        ("KOI8-R", "koi8_r", "Илья"),
+        ("gb2312", "utf-8", "柯洁"),
+    ],
+)
+def test_a_declared_encoding_is_honoured_unless_the_text_is_utf_8(claim, saved, name):
+    assert parse(f"(;SZ[9]CA[{claim}]PB[{name}];B[ee])".encode(saved)).info["PB"] == name
 
 
 def test_game_information_may_come_after_the_root():

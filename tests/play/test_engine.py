@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alphago.classic.search.search import RootMove
+from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
 from alphago.games.go.coords import BLACK, PASS, WHITE, from_vertex
 from alphago.games.go.game import GoGame, handicap_points
 from alphago.games.go.scoring import score
+from alphago.mcts.search import RootMove
 from alphago.play.engine import engine as engine_module
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.endings import chains_by_status
-from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import RESIGN
-from alphago.play.models.classic import search_models
 from tests.helpers import diagram, random_game, vertices
 
 # Black has 45 points and White 36, once B8 and H5 are off.
@@ -34,8 +34,8 @@ FINISHED = """
 
 
 def engine_for(model, **changes):
-    settings = search_settings(model, {"simulations": 200, **changes}, "test")
-    return Engine(search_models(model, settings), settings, 9, model.komi)
+    settings = model.search_settings({"simulations": 200, **changes}, "test")
+    return Engine.of(model, settings)
 
 
 def after_a_pass(text, colour, komi=7.5):
@@ -47,13 +47,13 @@ def after_a_pass(text, colour, komi=7.5):
 @pytest.mark.parametrize("any_komi", [False, True])
 def test_only_a_value_network_of_one_komi_is_left_out_at_another(model, any_komi):
     komis = set()
-    settings = search_settings(model, {"simulations": 20, "lambda": 0.5}, "test")
+    settings = model.search_settings({"simulations": 20, "lambda": 0.5}, "test")
     models = replace(
-        search_models(model, settings),
+        model.search_models(settings),
         value=lambda planes, komi: komis.add(komi) or np.zeros(len(planes), np.float32),
         any_komi=any_komi,
     )
-    engine = Engine(models, settings, 9, 7.5)
+    engine = Engine(Search(models, settings, 9), 7.5)
     for komi in (7, 0.5, -20):
         engine.move(GoGame(9, komi))
     assert komis == ({7, 0.5, -20} if any_komi else {7})

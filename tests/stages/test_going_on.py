@@ -8,7 +8,7 @@ import pytest
 
 from alphago import api
 from alphago.games.go.features.planes import input_planes
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from alphago.training.learner import NetworkLearner
 from tests.helpers import alphago, assert_refused
 
@@ -40,7 +40,7 @@ def steps_taken(monkeypatch):
 def train_sl(store, out, steps, **changes):
     settings = {"sl": {**SL, "steps": steps, **changes}, "checkpoint_seconds": 0}
     api.run("quick", sgf=store, out=out, stage="sl", settings=settings)
-    return Model(out).network("sl").trunk[0].kernel
+    return ClassicModel(out).network("sl").trunk[0].kernel
 
 
 def test_raising_steps_gives_what_one_long_run_would(store, tmp_path, steps_taken):
@@ -86,7 +86,7 @@ def test_ten_games_fine_tune_a_model_that_still_runs_in_int8(sample, model, tmp_
     assert result["policy_accuracy"] is None
     assert "of a training game" in (tmp_path / "run/report.html").read_text()
 
-    tuned, theirs = Model(tmp_path / "run"), ten.positions()
+    tuned, theirs = ClassicModel(tmp_path / "run"), ten.positions()
     before, after = (
         (m.evaluator("sl")(input_planes(theirs.boards())).argmax(axis=1) == theirs.played).mean()
         for m in (model, tuned)
@@ -146,7 +146,7 @@ def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
     api.run("gpu-19x19-small", sgf=store, out=first, stage="value", settings=leg)
     leg = settings | dict.fromkeys(("reuse.model", "rl.baseline", "value.start_from"), str(first))
     api.run("gpu-19x19-small-leg-2", sgf=store, out=second, stage="value", settings=leg)
-    before, after = (Model(folder).network("value") for folder in (first, second))
+    before, after = (ClassicModel(folder).network("value") for folder in (first, second))
     assert after.has_score_head
     assert 0 < np.abs(after.trunk[1].kernel - before.trunk[1].kernel).max() < 0.01
     (receipt,) = second.glob("stages/value-??????????/stage.json")

@@ -15,9 +15,10 @@ import pytest
 from alphago import api
 from alphago.classic.search.settings import SearchSettings
 from alphago.core.settings import bundled
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from alphago.stages import stopwatch
-from alphago.stages.pipeline_files import find_pipeline, load_pipeline
+from alphago.stages.pipeline_files import find_pipeline, load_settings
+from alphago.stages.settings import ClassicSettings
 from tests.helpers import COMMAND, ROOT, alphago, assert_refused
 
 TINY = """
@@ -82,7 +83,7 @@ def test_a_killed_run_carries_on_to_a_model_and_metrics(finished):
         assert interval["low"] <= metrics[name] == printed[name] <= interval["high"]
     assert not list(out.rglob("*.partial"))
     assert len(list(out.glob("stages/rl-2-*/pool/*.h5"))) == 3
-    model = Model(out)
+    model = ClassicModel(out)
     kernels = [model.network(part).trunk[0].kernel[:, :, :48] for part in ("sl", "rl", "value")]
     assert not np.array_equal(kernels[0], kernels[1])
     assert not np.array_equal(kernels[0], kernels[2])
@@ -196,7 +197,9 @@ def test_the_report_stands_alone_and_renders(finished, chromium, tmp_path):
 def test_a_pipeline_saved_on_windows_loads(tmp_path, encoding):
     text = find_pipeline("quick").read_text().replace("\n", "\r\n").replace("= 9", "=\xa09")
     (tmp_path / "mine.toml").write_bytes(text.encode(encoding))
-    assert load_pipeline(tmp_path / "mine.toml", {}) == load_pipeline(find_pipeline("quick"), {})
+    assert load_settings(ClassicSettings, tmp_path / "mine.toml", {}) == load_settings(
+        ClassicSettings, find_pipeline("quick"), {}
+    )
 
 
 PIPELINES_OF_2016 = [f for f in sorted(bundled("pipelines").glob("*.toml")) if "zero" not in f.stem]
@@ -204,7 +207,7 @@ PIPELINES_OF_2016 = [f for f in sorted(bundled("pipelines").glob("*.toml")) if "
 
 @pytest.mark.parametrize("file", PIPELINES_OF_2016, ids=lambda file: file.stem)
 def test_only_the_paper_pipeline_takes_no_shortcut(file):
-    pipeline = load_pipeline(file, {})
+    pipeline = load_settings(ClassicSettings, file, {})
     shortcuts = [
         pipeline.search != SearchSettings(seconds=5),
         pipeline.value_data.positions_per_game > 1,
@@ -279,7 +282,7 @@ def test_evaluate_can_keep_to_one_players_moves(tmp_path):
 def test_pipelines_that_extend_each_other_in_a_circle_are_refused(tmp_path):
     (tmp_path / "a.toml").write_text(f"extends = '{tmp_path / 'a.toml'}'")
     with pytest.raises(api.InputError, match="circle"):
-        load_pipeline(tmp_path / "a.toml", {})
+        load_settings(ClassicSettings, tmp_path / "a.toml", {})
 
 
 def test_bench_reports_consistent_figures():

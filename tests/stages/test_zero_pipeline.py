@@ -9,8 +9,8 @@ from alphago import api
 from alphago.core.errors import InputError
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import write_game
-from alphago.play.models.model import Model
-from alphago.stages.pipeline_files import find_pipeline, load_run
+from alphago.play.models.zero import ZeroModel
+from alphago.stages.pipeline_files import find_pipeline, load_settings
 from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import chosen
 from alphago.views.analyst import VIEWS, Analyst
@@ -74,7 +74,7 @@ def test_the_commands_take_the_model(run, tmp_path):
 
 
 def test_views_that_need_a_part_from_2016_say_so(run):
-    analyst, game = Analyst(Model(run), {"simulations": 1}), GoGame(5)
+    analyst, game = Analyst(ZeroModel(run), {"simulations": 1}), GoGame(5)
     analyst.think(game, 100, mixing=0.5)
     views = {name: analyst.view(name, game) for name in VIEWS}
     refused = {name for name, view in views.items() if "does without" in view.caption}
@@ -86,7 +86,7 @@ def test_what_zero_cannot_do_is_refused(run):
     assert_refused(alphago("gtp", "--model", run, "--variant", "rp", input=""), run, "vp or p")
     with pytest.raises(InputError, match="no SL policy"):
         api.match(["sl", "random"], size=5, games=2, model=run)
-    for options in ({"estimate": True}, {"sgf": "games"}, {"settings": {"network.steps": 1}}):
+    for options in ({"sgf": "games"}, {"settings": {"network.steps": 1}}):
         with pytest.raises(InputError, match=r"zero-9x9\.toml"):
             api.run("zero-9x9", out=run / "unused", **options)
     assert not (run / "unused").exists()
@@ -110,7 +110,7 @@ def test_only_a_win_rate_over_the_gate_changes_the_player(tmp_path, monkeypatch,
 def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
     def train(name):
         api.run("alphazero-9x9", out=tmp_path / name, settings=TINY, until="self-play")
-        return Model(tmp_path / name).digest()
+        return ZeroModel(tmp_path / name).digest()
 
     whole, learn, starts = train("whole"), zero.DualLearner.learn, []
 
@@ -127,13 +127,16 @@ def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
 
 
 def test_the_shipped_model_has_its_pipelines_settings():
-    pipeline, shipped = load_run(ZeroSettings, find_pipeline("zero-9x9"), {}), Model("zero-9x9")
+    pipeline, shipped = (
+        load_settings(ZeroSettings, find_pipeline("zero-9x9"), {}),
+        ZeroModel("zero-9x9"),
+    )
     facts, loop = shipped.manifest["parts"]["dual"], pipeline.loop
     assert (facts["games"], facts["steps"]) == (
         loop.iterations * loop.games,
         pipeline.network.steps,
     )
-    assert shipped.search_settings == chosen(pipeline.search)
+    assert shipped.manifest["search"] == chosen(pipeline.search)
 
 
 def test_the_shipped_model_beats_the_tree_policy(tmp_path):

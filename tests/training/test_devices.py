@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from alphago import api
-from alphago.play.models.model import Model
+from alphago.play.models.classic import ClassicModel
 from tests.helpers import ROOT, alphago, assert_refused
 from tests.train_on_devices import RUNS
 
@@ -22,7 +22,7 @@ def models(request, tmp_path_factory):
     subprocess.run(
         command, cwd=ROOT, env={**os.environ, "KERAS_BACKEND": request.param}, check=True
     )
-    return {name: Model(folder / name) for name in RUNS}
+    return {name: ClassicModel(folder / name) for name in RUNS}
 
 
 def weights(model, part):

@@ -10,7 +10,7 @@ from sgfmill import sgf
 
 from alphago import api
 from alphago.games.go.coords import BLACK, WHITE, from_vertex
-from alphago.games.go.features.planes import LIBERTIES, PLANE_NAMES, PLANES
+from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES, PLANES
 from alphago.games.go.records.sgf import parse, write_game
 from alphago.views.analyst import VIEWS, Analyst
 from alphago.views.board import Overlay, board_svg
@@ -57,7 +57,7 @@ def test_the_views_are_from_the_side_of_the_player_to_move(model, colour):
     game, at = diagram(RACE, colour)
     analyst = Analyst(model, {"simulations": 1})
     analyst.think(game, 400, mixing=0.5)
-    views = {name: analyst.view(name, game, LIBERTIES).overlay for name in VIEWS}
+    views = {name: analyst.view(name, game, FIRST_PLANE["liberties"]).overlay for name in VIEWS}
     assert views["q_rollouts"].heat[at["a"]] > 0.9
     assert (
         views["variation"].line[0]
@@ -70,7 +70,7 @@ def test_the_views_are_from_the_side_of_the_player_to_move(model, colour):
     for name in ("sl", "rl", "rollout", "visits"):
         assert 0.8 < sum(views[name].heat.values()) <= 1.001
     assert views["ownership"].owners[from_vertex("A9", 9)] > 0.5
-    assert (len(PLANE_NAMES), PLANE_NAMES[LIBERTIES]) == (PLANES, "liberties 1")
+    assert (len(PLANE_NAMES), PLANE_NAMES[FIRST_PLANE["liberties"]]) == (PLANES, "liberties_1")
     assert {vertex[0] for vertex in vertices(game, views["plane"].lit)} == {"D", "E", "F"}
 
 

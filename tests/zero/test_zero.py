@@ -4,42 +4,43 @@ import numpy as np
 import pytest
 from sgfmill import boards
 
-from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import SearchModels
-from alphago.classic.training.measures import win_rate
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS, WHITE, row_and_column
-from alphago.games.go.features.history import HISTORY_PLANES, history_planes
-from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.features.history import HISTORY_PLANES, histories_at, histories_of
+from alphago.games.go.features.planes import PLANE_NAMES, input_planes
 from alphago.games.go.game import GoGame
+from alphago.games.go.interface import Go
 from alphago.games.go.scoring import score
 from alphago.mcts.tree import root_edges
+from alphago.networks.backend import ops
+from alphago.networks.bits import unpacked
+from alphago.play.models.zero import GoZeroSearch
 from alphago.training.learner import seed_weights
-from alphago.zero.architecture import UNKNOWN_OWNER, dual_network, export_dual, joint_loss
+from alphago.zero.architecture import dual_network, dual_terms, export_dual
+from alphago.zero.episodes import Episodes, Policies, Records
 from alphago.zero.forest import Forest
 from alphago.zero.network import DualNetwork
-from alphago.zero.replay import Sample, resignation_threshold, save_episodes
+from alphago.zero.replay import Sample
+from alphago.zero.resignation import NEVER, resignation_threshold
 from alphago.zero.root import add_noise, by_halving, by_visits
-from alphago.zero.runtime import Dual, calibrated_dual, histories_at, histories_of
-from alphago.zero.search import ZeroSearch
-from alphago.zero.selfplay import NEVER, Episodes, SelfPlay, SelfPlaySettings
-from alphago.zero.settings import DualTraining
-from tests.helpers import diagram, game_of, random_game, random_positions
+from alphago.zero.runtime import calibrated_dual, dual_runner, turned_planes
+from alphago.zero.selfplay import SelfPlay
+from alphago.zero.settings import DualTraining, SelfPlaySettings
+from tests.helpers import diagram, game_of, random_game, random_positions, side_by_side
 
 SEARCH = SearchSettings(variant="vp", beta=1, c_puct=1.5, first_play="parent", memory_mb=16)
+GO = Go(5, 7.5)
 
 
-def fake(value, logits=None):
+def fake(value, logits=0):
     """A network with this v of the 17 planes, and the same logits everywhere."""
 
     def run(planes):
-        outputs = np.zeros((len(planes), planes.shape[1] ** 2 + 2), np.float32)
-        outputs[:, :-1] = 0 if logits is None else logits
-        outputs[:, -1] = value(planes.astype(np.float32))
-        return outputs
+        values = np.zeros(len(planes), "f4") + value(planes.astype("f4"))
+        policy = np.zeros((len(planes), planes.shape[1] ** 2 + 1), "f4")
+        return {"policy": (policy + logits).astype("f4"), "value": values[:, None]}
 
-    return Dual(run, HISTORY_PLANES)
+    return run
 
 
 def lead(planes):
@@ -55,14 +56,15 @@ def rng():
 
 
 def search_with(network, size, **changes):
-    models = SearchModels(
-        prepare(LinearPolicy.uniform(), True, True), None, None, None, dual=network
-    )
-    return ZeroSearch(models, SEARCH.changed({"threads": 1, **changes}, "test"), size)
+    return GoZeroSearch(Go(size, 7.5), network, SEARCH.changed({"threads": 1, **changes}, "test"))
 
 
-def replayed(games):
-    return [GoGame(games.size).after(m.tolist()) for m in np.split(games.moves, games.starts[1:])]
+def replayed(records):
+    for actions in np.split(records.actions, np.cumsum(records.lengths)[:-1]):
+        game = GoGame(5)
+        for action in actions:
+            game.play(GO.point_of(action))
+        yield game
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -75,19 +77,25 @@ def test_the_planes_are_the_last_eight_boards_as_sgfmill_has_them(seed):
         past = [np.array(signs), *past[:7]]
         expected = [stones == side for stones in past for side in (game.to_move, -game.to_move)]
         expected.append(np.full((7, 7), game.to_move == BLACK))
-        assert np.array_equal(history_planes(histories_of(game), 17)[0], np.dstack(expected))
+        assert np.array_equal(Go(7, 7.5).planes_of(histories_of(game))[0], np.dstack(expected))
 
 
 def test_both_kinds_of_planes_turn_alike(sample):
     positions = sample.positions().sample(64, rng())
     histories, turns = histories_at(positions), np.arange(64) % 8
     handmade = input_planes(positions.boards(), turns)
-    assert np.array_equal(history_planes(histories, PLANES, turns), handmade)
-    assert np.array_equal(history_planes(histories, 17, turns)[..., :2], handmade[..., :2])
+    ours, zeros = (
+        turned_planes(go.planes_of(histories), go.symmetries.cells[turns])
+        for go in (Go(9, 7.5, PLANE_NAMES), Go(9, 7.5))
+    )
+    assert np.array_equal(ours, handmade)
+    assert np.array_equal(zeros[..., :2], handmade[..., :2])
 
 
 def test_the_paper_size_network_has_the_papers_shapes():
-    kernels = [tuple(w.shape) for w in dual_network(19).weights if w.name == "kernel"]
+    kernels = [
+        tuple(w.shape) for w in dual_network((19, 19, 17), 362).weights if w.name == "kernel"
+    ]
     heads = [(1, 1, 256, 2), (722, 362), (1, 1, 256, 1), (361, 256), (256, 1)]
     assert sorted(kernels) == sorted([(3, 3, 17, 256), *[(3, 3, 256, 256)] * 38, *heads])
 
@@ -96,34 +104,50 @@ def test_the_paper_size_network_has_the_papers_shapes():
     "shape",
     [
         {},
-        {"residual": False, "separate": True, "planes": PLANES},
+        {"residual": False, "separate": True, "planes": PLANE_NAMES[::-1]},
         {"tied_policy": True, "head_width": 2, "ownership": True},
     ],
 )
 def test_a_stored_network_computes_what_keras_did(shape, sample, tmp_path):
     seed_weights(0)
-    model, noise = dual_network(9, filters=8, blocks=2, units=8, **shape), rng()
+    sizes, noise = {"filters": 8, "blocks": 2, "units": 8, **shape}, rng()
+    go = Go(9, 7.5, sizes.pop("planes", HISTORY_PLANES))
+    model = dual_network(go.shape, go.actions, **sizes)
     model.set_weights([w + noise.uniform(-0.1, 0.2, w.shape) / 2 for w in model.get_weights()])
-    histories = histories_at(sample.positions().sample(64, noise))
-    planes = history_planes(histories, model.input_shape[-1])
-    expected = np.asarray(model(planes.astype("f4")))[:, :83]
-    calibrated_dual(export_dual(model, shape.get("residual", True)), planes).save(tmp_path / "n.h5")
+    planes = go.planes_of(histories_at(sample.positions().sample(64, noise)))
+    expected = side_by_side(model(planes.astype("f4")))[:, -83:]
+    exported = export_dual(model, go.plane_names, shape.get("residual", True))
+    calibrated_dual(exported, planes).save(tmp_path / "n.h5")
     network = DualNetwork.load(tmp_path / "n.h5")
+    assert network.plane_names == go.plane_names
     for gpu in (False, True):
-        np.testing.assert_allclose(Dual.of(network, gpu=gpu).run(planes), expected, atol=2e-3)
-    error = np.abs(Dual.of(network, int8=True).run(planes) - expected).mean()
+        outputs = side_by_side(dual_runner(network, gpu=gpu)(planes))
+        np.testing.assert_allclose(outputs, expected, atol=2e-3)
+    error = np.abs(side_by_side(dual_runner(network, int8=True)(planes)) - expected).mean()
     assert 0 < error < 0.1 * expected.std()
 
 
-def test_the_loss_is_the_papers_and_ignores_unknown_owners():
-    policy, logits = np.zeros(26, "f4"), np.zeros(26, "f4")
-    policy[[3, 25]], logits[3] = (0.75, 0.25), np.log(3)
-    owners = np.array([[1] * 25, [UNKNOWN_OWNER] * 25], "f4")
-    target = np.hstack([[[*policy, -1]] * 2, owners], dtype="f4")
-    output = np.array([[*logits, 0.5, *[0] * 25]] * 2, "f4")
+def test_the_loss_is_the_papers_and_ignores_the_owners_of_resigned_games():
+    policy, logits = np.zeros((2, 2, 26), "f4")
+    policy[:, [3, 25]], logits[:, 3] = (0.75, 0.25), np.log(3)
+    ones = np.ones((2, 25), "f4")
+    batch = {
+        "policy": policy,
+        "value": -ones[:, :1],
+        "owners": ones,
+        "counted": np.array([1, 0], "f4"),
+    }
+    outputs = {"policy": logits, "value": ones[:, :1] / 2, "owners": 0 * ones}
+    terms = dual_terms(lambda planes: outputs, {"planes": None, **batch})
     paper = 1.5**2 - 0.75 * np.log(3 / 28) - 0.25 * np.log(1 / 28)
-    np.testing.assert_allclose(joint_loss(5)(target[:, :27], output[:, :27]), [paper] * 2, 1e-5)
-    np.testing.assert_allclose(joint_loss(5, 2)(target, output), [paper + 2, paper], 1e-5)
+    np.testing.assert_allclose(terms["value"] + terms["policy"], [paper] * 2, 1e-5)
+    np.testing.assert_allclose(terms["owners"], [25, 0])
+
+
+def test_a_node_has_edges_for_its_legal_moves_only():
+    search = search_with(INDIFFERENT, 5)
+    search.set_position(game_of(5, "A2 E5 B1"))  # White may not play A1.
+    assert sorted({*range(26)} - {*root_edges(search.tree)["action"]}) == [4, 15, 20, 21]
 
 
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
@@ -133,10 +157,10 @@ def test_the_search_follows_the_value_and_leaves_no_virtual_loss(colour, changes
     search.set_position(game)
     search.run(400)
     best, edges = search.moves()[0], root_edges(search.tree)
-    assert (INDEX_OF[5, best.point], best.q > 0.5) == (12, True)
-    assert edges["N_r"].sum() == edges["N_v"].sum() == 400
-    assert not edges["W_r"].any()
-    game.play(best.point)
+    assert (INDEX_OF[5, best.action], best.q > 0.5) == (12, True)
+    assert edges["N"].sum() == edges["N_v"].sum() == 400
+    assert not edges["virtual"].any() and not edges["N_r"].any()
+    game.play(best.action)
     search.set_position(game)
     assert root_edges(search.tree)["N_v"].sum() == best.visits - 1
 
@@ -146,12 +170,13 @@ def test_priors_follow_the_board_under_every_symmetry():
         logits = 9.0 * planes[..., 1].reshape(len(planes), -1)
         grid = logits.reshape(-1, 5, 5)
         near = sum(np.roll(grid, shift, axis) for shift in (1, -1) for axis in (1, 2))
-        return np.pad(near.reshape(len(planes), -1), [(0, 0), (0, 2)]).astype("f4")
+        policy = np.pad(near.reshape(len(planes), -1), [(0, 0), (0, 1)]).astype("f4")
+        return {"policy": policy, "value": np.zeros((len(planes), 1), "f4")}
 
-    search, game = search_with(Dual(beside_the_stone, 17), 5, tree_reuse=False), game_of(5, "B3")
+    search, game = search_with(beside_the_stone, 5, tree_reuse=False), game_of(5, "B3")
     for _ in range(24):
         search.set_position(game)
-        likely = [move.point for move in search.moves() if move.prior > 0.2]
+        likely = [move.action for move in search.moves() if move.prior > 0.2]
         assert sorted(INDEX_OF[5, likely]) == [6, 10, 12, 16]
 
 
@@ -175,7 +200,7 @@ def test_a_full_tree_goes_on_searching():
 
 def opened(network, count):
     search = SearchSettings(variant="vp", beta=1)
-    forest, games = Forest(count, 5, 7.5, search, 64, 50, True, rng()), np.arange(count)
+    forest, games = Forest(GO, count, search, 64, rng()), np.arange(count)
     forest.open_roots(network, games)
     return forest, games
 
@@ -214,32 +239,35 @@ def test_halving_keeps_to_its_budget_and_improves_the_policy():
     assert (choice.policy[tried, 12] > 0.9).all()
 
 
-def episodes_of(resign_below=NEVER, **changes):
-    arena = SelfPlay(5, 7.5, SEARCH, SelfPlaySettings(**{"simulations": 8, **changes}))
-    return arena.self_play(GREEDY, 40, resign_below, rng())
+def episodes_of(resign_below=NEVER, fill_eyes=True, **changes):
+    settings = SelfPlaySettings(**{"simulations": 8, "alpha": 0.4, "sampled_moves": 3, **changes})
+    play = SelfPlay(Go(5, 7.5, fill_eyes=fill_eyes), SEARCH, settings)
+    return play.episodes(GREEDY, 40, resign_below, rng())
 
 
 @pytest.mark.parametrize("changes", [{}, {"root": "gumbel", "fill_eyes": False}])
 def test_self_play_is_legal_and_labelled_truly(changes):
-    episodes = episodes_of(**changes)
-    for game, winner in zip(replayed(episodes.games), episodes.games.table["winner"], strict=True):
+    episodes, histories = episodes_of(**changes), []
+    for game, winner in zip(replayed(episodes.records), episodes.records.outcomes, strict=True):
         assert game.is_over or len(game.moves) == 50
         assert winner == np.sign(score(game.board, 7.5))
         replay = game.after([])
         for point in map(abs, game.moves):
             assert not replay.repeats(point)
             assert changes == {} or point in [*replay.sensible_points(), PASS]
+            histories.append(histories_of(replay))
             replay.play(point)
-    positions = episodes.games.positions(episodes.offsets)
-    assert len(positions) == len(episodes.games.moves)
-    np.testing.assert_allclose(episodes.policies.sum(axis=1), 1, atol=0.01)
-    occupied = history_planes(histories_at(positions), 17)[..., :2].any(axis=3).reshape(-1, 25)
-    assert not episodes.policies[:, :25][occupied].any()
+    planes, policies = Sample(GO, episodes).planes(slice(None)), episodes.policies.dense(26)
+    assert np.array_equal(planes, GO.planes_of(np.concatenate(histories)))
+    np.testing.assert_allclose(policies.sum(axis=1), 1, atol=0.01)
+    assert not policies[:, :25][planes[..., :2].any(axis=3).reshape(-1, 25)].any()
 
 
 def test_cheap_moves_are_no_examples():
     episodes = episodes_of(cheap_moves=0.75, cheap_simulations=2)
-    assert 0.1 < len(episodes.offsets) / len(episodes.games.moves) < 0.45
+    assert 0.1 < len(episodes.offsets) / len(episodes.records.actions) < 0.45
+    played = episodes.records.actions[episodes.offsets]
+    assert episodes.policies.dense(26)[np.arange(len(played)), played].all()
 
 
 def test_a_share_is_played_out_and_the_rest_may_resign():
@@ -247,8 +275,10 @@ def test_a_share_is_played_out_and_the_rest_may_resign():
     played_out = np.isfinite(episodes.lowest[:, 0])
     assert 10 <= played_out.sum() <= 30
     assert episodes.resigned.any() and not episodes.resigned[played_out].any()
-    table = episodes.games.table[episodes.resigned]
-    assert np.array_equal(table["winner"], np.where(table["length"] % 2, BLACK, WHITE))
+    _, lengths, outcomes = episodes.records
+    assert np.array_equal(
+        outcomes[episodes.resigned], np.where(lengths % 2, 1, -1)[episodes.resigned]
+    )
 
 
 def test_the_threshold_keeps_false_resignations_rare():
@@ -259,28 +289,32 @@ def test_the_threshold_keeps_false_resignations_rare():
 
 
 def test_a_duel_credits_the_better_network():
-    arena = SelfPlay(5, 0.5, SEARCH, SelfPlaySettings(sampled_moves=60))
-    generous = fake(lambda planes: -lead(planes))
-    assert win_rate(*arena.duel(GREEDY, generous, 40, 20, rng()))["value"] > 0.8
+    play = SelfPlay(Go(5, 0.5), SEARCH, SelfPlaySettings(sampled_moves=5))
+    records, sides = play.duel(GREEDY, fake(lambda planes: -lead(planes)), 40, 20, rng())
+    assert records.win_rate(sides, GO.symmetries)["value"] > 0.8
+
+
+def test_a_game_that_mirrors_another_counts_once():
+    records = Records(np.array([0, 12, 4, 12, 0, 12, 1, 12], "i2"), np.full(4, 2), np.ones(4))
+    rate = records.win_rate(np.array([1, 1, -1, 1]), GO.symmetries)
+    assert (rate["n"], rate["value"]) == (3, 2 / 3)
 
 
 def test_a_batch_turns_its_targets_with_its_planes(tmp_path):
     episodes = Episodes.joined([episodes_of(), episodes_of(root="gumbel")])
-    positions = episodes.games.positions(episodes.offsets)
-    last_moves = episodes.games.positions(np.maximum(episodes.offsets - 1, 0)).played
-    chosen = (episodes.offsets > positions.starts[positions.game_numbers]) & (last_moves >= 0)
-    marked = episodes._replace(
-        offsets=episodes.offsets[chosen],
-        policies=np.eye(26, dtype="f2")[last_moves[chosen]],
-        values=episodes.values[chosen],
+    last_moves = episodes.records.actions[episodes.offsets - 1]
+    chosen = (episodes.records.locate(episodes.offsets)[1] > 0) & (last_moves < 25)
+    marked = episodes._replace(policies=Policies.of(np.eye(26)[last_moves]))
+    marked.with_examples(np.flatnonzero(chosen)).save(tmp_path / "0.h5")
+    sample = Sample.drawn(GO, [tmp_path / "0.h5"] * 2, 200, rng())
+    batch = sample.batch(1, DualTraining(batch=100, ownership=1), rng())
+    planes = np.asarray(unpacked(batch["planes"], GO.shape, ops))
+    assert np.array_equal(
+        batch["policy"][:, :25], (planes[..., 1] > planes[..., 3]).reshape(100, 25)
     )
-    save_episodes(tmp_path / "0.h5", marked)
-    sample = Sample.drawn([tmp_path / "0.h5"] * 2, 200, rng())
-    planes, targets = sample.batch(1, DualTraining(batch=100, ownership=1), rng())
-    newest = planes[..., 1] > planes[..., 3]
-    assert np.array_equal(targets[:, :25], newest.reshape(100, 25))
-    assert np.array_equal(targets[:, 26], sample.positions[100:].outcomes)
-    to_move = 2.0 * planes[:, 0, 0, 16] - 1
-    finished = sample.positions.games.table["length"][sample.positions[100:].game_numbers] < 50
-    by_owners = np.sign(targets[:, 27:].sum(axis=1) - 7.5 * to_move)
-    assert np.array_equal(by_owners[finished], targets[finished, 26])
+    records, to_move = sample.episodes.records, 2 * planes[:, 0, 0, 16] - 1
+    games, _ = records.locate(sample.episodes.offsets[100:])
+    assert np.array_equal(batch["value"][:, 0], records.outcomes[games] * to_move)
+    finished = records.lengths[games] < 50
+    by_owners = np.sign(batch["owners"].sum(axis=1) - 7.5 * to_move)
+    assert np.array_equal(by_owners[finished], batch["value"][finished, 0])

@@ -1,4 +1,8 @@
-"""The paper's networks in Keras ("Neural network architecture"), to and from arrays."""
+"""The paper's networks in Keras ("Neural network architecture"), to and from arrays.
+
+A policy's output is named "policy". A value network's is "value", or with the score head "mixture"
+and "owners".
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +12,11 @@ import numpy as np
 from alphago.classic.networks.forecast import COMPONENTS, MIXTURE_OUTPUTS
 from alphago.classic.networks.network import Kind, Network
 from alphago.core.arrays import Array
-from alphago.games.go.features.planes import PLANES
+from alphago.games.go.features.plane_choice import PlaneNames, picked
 from alphago.networks.backend import keras, layers, ops
 from alphago.networks.layers import Layer
 from alphago.networks.normalisation import batch_normalisation
+from alphago.networks.parts import folded, ownership_head
 
 _POOLED_FILTERS = 32
 
@@ -50,11 +55,12 @@ def policy_network(
     inputs, flow = _trunk(size, planes, filters, depth - 1, batch_norm)
     flow = layers.Conv2D(1, 1, use_bias=False, name="head_0")(flow)
     logits = PointBias(name="point_bias", dtype="float32")(layers.Flatten()(flow))
-    return keras.Model(inputs, logits, name="policy")
+    return keras.Model(inputs, {"policy": logits})
 
 
 def value_network(
     size: int,
+    planes: int = 49,
     filters: int = 192,
     depth: int = 13,
     units: int = 256,
@@ -62,23 +68,21 @@ def value_network(
     score_head: bool = False,
 ) -> keras.Model:
     """v_θ: the stack of a policy of this `depth`, with one more 3x3 layer."""
-    inputs, flow = _trunk(size, PLANES, filters, depth, batch_norm)
+    inputs, flow = _trunk(size, planes, filters, depth, batch_norm)
     if score_head:
-        return keras.Model(inputs, _score_head(flow, units), name="value")
+        return keras.Model(inputs, _score_head(flow, units))
     flow = layers.Flatten()(layers.Conv2D(1, 1, name="head_0")(flow))
     flow = layers.Dense(units, activation="relu", name="head_1")(flow)
     # It starts near zero, where tanh still has a gradient.
     small = keras.initializers.RandomNormal(stddev=0.01 / units**0.5)
     tanh = layers.Dense(1, "tanh", kernel_initializer=small, dtype="float32", name="head_2")
-    return keras.Model(inputs, tanh(flow), name="value")
+    return keras.Model(inputs, {"value": tanh(flow)})
 
 
-def _score_head(trunk: Any, units: int) -> Any:
+def _score_head(trunk: Any, units: int) -> dict[str, Any]:
     """The outputs that a `Forecast` reads. Counting needs more precision than bfloat16 has."""
     exact = {"dtype": "float32"}
-    owners = layers.Conv2D(
-        1, 1, activation="tanh", kernel_initializer="zeros", name="head_0", **exact
-    )(trunk)
+    owners = ownership_head(trunk, name="head_0")
     flow = layers.Conv2D(_POOLED_FILTERS, 1, activation="relu", name="head_1")(trunk)
     flow = layers.GlobalAveragePooling2D(**exact)(flow)
     flow = layers.Dense(units, activation="relu", name="head_2", **exact)(flow)
@@ -87,30 +91,25 @@ def _score_head(trunk: Any, units: int) -> Any:
     mixture = layers.Dense(MIXTURE_OUTPUTS, kernel_initializer="zeros", name="head_3", **exact)
     flow = mixture(flow)
     mixture.bias.assign(start)
-    return layers.Concatenate(**exact)([flow, layers.Flatten(**exact)(owners)])
+    return {"mixture": flow, "owners": owners}
 
 
-def folded(model: keras.Model, name: str) -> Layer:
-    """A layer's weights, with any batch normalisation that follows it folded in."""
-    kernel, *bias = model.get_layer(name).get_weights()
-    if bias:
-        return Layer(kernel, *bias)
-    norm = model.get_layer(f"norm_{name}")
-    gamma, beta, mean, variance = norm.get_weights()
-    scale = gamma / np.sqrt(variance + norm.epsilon)
-    return Layer(kernel * scale, beta - mean * scale)
+def with_ownership(value: keras.Model) -> keras.Model:
+    """The paper's value network with a second output to learn, which `export` leaves out."""
+    owners = ownership_head(value.get_layer("head_0").input)
+    return keras.Model(value.input, {**value.output, "owners": owners})
 
 
-def export(model: keras.Model) -> Network:
-    """The plain stack."""
+def export(model: keras.Model, planes: PlaneNames) -> Network:
+    """The plain stack of a model that reads these planes."""
     names = [layer.name for layer in model.layers]
     trunk = [folded(model, name) for name in names if name.startswith("trunk_")]
-    kind: Kind = model.name
+    kind: Kind = "policy" if "policy" in model.output else "value"
     if kind == "policy":
         head = [Layer(*(model.get_layer(n).get_weights()[0] for n in ("head_0", "point_bias")))]
     else:
         head = [folded(model, name) for name in sorted(names) if name.startswith("head_")]
-    return Network(kind, model.input_shape[1], tuple(trunk), tuple(head))
+    return Network(kind, model.input_shape[1], planes, tuple(trunk), tuple(head))
 
 
 def _set_layers(model: keras.Model, part: str, weights: Sequence[Layer]) -> None:
@@ -131,10 +130,13 @@ def _like(network: Network, batch_norm: bool = False) -> keras.Model:
     if network.kind == "policy":
         return policy_network(size, planes, filters, depth, batch_norm)
     units = len(network.head[-2].bias)
-    return value_network(size, filters, depth - 1, units, batch_norm, network.has_score_head)
+    return value_network(
+        size, planes, filters, depth - 1, units, batch_norm, network.has_score_head
+    )
 
 
 def model_from(network: Network) -> keras.Model:
+    """The Keras model with these weights."""
     model = _like(network)
     _set_layers(model, "trunk", network.trunk)
     _set_head(model, network)
@@ -146,12 +148,11 @@ def value_starting_from(start: Network, units: int, score_head: bool = False) ->
     changes nothing. A head of another kind is replaced by a new one."""
     if start.kind == "value" and start.has_score_head == score_head:
         return model_from(start)
-    filters, trunk = start.architecture()["filters"], list(start.trunk)
+    (planes, filters, _), trunk = start.architecture().values(), list(start.trunk)
     if start.kind == "policy":
-        widened = np.pad(trunk[0].kernel, [(0, 0), (0, 0), (0, PLANES - start.planes), (0, 0)])
         identity = np.pad(np.eye(filters)[None, None], [(1, 1), (1, 1), (0, 0), (0, 0)])
-        trunk = [Layer(widened, trunk[0].bias), *trunk[1:], Layer(identity, np.zeros(filters))]
-    model = value_network(start.size, filters, len(trunk), units, score_head=score_head)
+        trunk.append(Layer(identity, np.zeros(filters)))
+    model = value_network(start.size, planes, filters, len(trunk), units, score_head=score_head)
     _set_layers(model, "trunk", trunk)
     return model
 
@@ -164,7 +165,7 @@ def unfolded(network: Network, planes: Array) -> keras.Model:
     plain, model = model_from(network), _like(network, batch_norm=True)
     names = [f"trunk_{number}" for number in range(len(network.trunk))]
     sums = keras.Model(plain.input, [plain.get_layer(name).output for name in names])
-    outputs = keras.tree.flatten(sums(planes[..., : network.planes].astype(np.float32)))
+    outputs = keras.tree.flatten(sums(picked(planes, network.planes).astype(np.float32)))
     for name, (kernel, bias), output in zip(names, network.trunk, outputs, strict=True):
         given = np.asarray(ops.cast(output, "float32")).reshape(-1, len(bias))
         scale = np.sqrt(2 / np.square(kernel).sum(axis=(0, 1, 2)).clip(1e-6))
@@ -175,26 +176,3 @@ def unfolded(network: Network, planes: Array) -> keras.Model:
         norm.set_weights([gamma, given.mean(axis=0), mean, variance])
     _set_head(model, network)
     return model
-
-
-def with_ownership(value: keras.Model, scale: float) -> keras.Model:
-    """After v, the output has who will own each point, times `scale`. `export` leaves that out."""
-    trunk = value.get_layer("head_0").input
-    owners = layers.Conv2D(1, 1, activation="tanh", kernel_initializer="zeros")(trunk)
-    owners = layers.Rescaling(scale, dtype="float32")(layers.Flatten()(owners))
-    outputs = layers.Concatenate(dtype="float32")([value.output, owners])
-    return keras.Model(value.input, outputs, name="value")
-
-
-def log_probabilities(target: Any, logits: Any) -> Any:
-    """`target` is 1 for the move played, 0 for the others that are allowed, and -1 for the rest."""
-    return ops.log_softmax(ops.where(target < 0, -1e9, logits))
-
-
-def log_loss(target: Any, logits: Any) -> Any:
-    """-log p(a | s)."""
-    return -ops.sum(ops.where(target > 0, log_probabilities(target, logits), 0.0), axis=-1)
-
-
-def squared_error(outcome: Any, value: Any) -> Any:
-    return ops.sum(ops.square(outcome - value), axis=-1)

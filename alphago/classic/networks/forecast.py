@@ -6,12 +6,13 @@ exactly. Everything is from the side of the player to move, who wins if the lead
 so White's komi is negative here.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 COMPONENTS = 3
-#: The network's output starts with each component's weight, offset and width. The owners follow.
+#: The output "mixture" holds each component's weight, offset and width.
 MIXTURE_OUTPUTS = 3 * COMPONENTS
 _LEAST_DOUBT = 0.1
 
@@ -19,10 +20,10 @@ _LEAST_DOUBT = 0.1
 class Forecast:
     """Of a batch of positions. `ops` is NumPy in play, and Keras's `ops` in training."""
 
-    def __init__(self, outputs: Any, ops: Any = np) -> None:
+    def __init__(self, outputs: Mapping[str, Any], ops: Any = np) -> None:
         self._ops = ops
-        weights, offsets, widths = ops.split(outputs[:, :MIXTURE_OUTPUTS], 3, axis=1)
-        self.owners = outputs[:, MIXTURE_OUTPUTS:]  # [position, index], from -1 to 1.
+        weights, offsets, widths = ops.split(outputs["mixture"], 3, axis=1)
+        self.owners = outputs["owners"]  # [position, index], from -1 to 1.
         #: [position, 1]: the lead's standard deviation if the points were independent.
         self.doubt = ops.sqrt(ops.sum(1 - self.owners**2, axis=1, keepdims=True) + _LEAST_DOUBT)
         self._weights = ops.exp(weights) / ops.sum(ops.exp(weights), axis=1, keepdims=True)

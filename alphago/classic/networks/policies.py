@@ -36,6 +36,7 @@ def network_policy(
 
 
 def player_from(network: Network, int8: bool = False, gpu: bool = False) -> Policy:
+    """A policy network as self-play uses it: one symmetry, and sensible moves only."""
     return network_policy(evaluator(network, int8, gpu))
 
 

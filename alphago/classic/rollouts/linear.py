@@ -25,6 +25,8 @@ _KEYS = ("squares", "responses", "diamonds")
 
 @dataclass(frozen=True, eq=False)
 class LinearPolicy:
+    """A weight for each feature of a vocabulary. Called on boards, it is a `Policy`."""
+
     vocabulary: Vocabulary
     weights: Array  # float32
 

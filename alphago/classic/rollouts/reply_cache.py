@@ -33,6 +33,7 @@ def _entry(context: int, square_of_reply: int, reply: int) -> int:
 
 @kernel
 def remember_reply(cache: Array, board: Board, reply: int) -> None:
+    """Note the tree's answer to the previous move, for rollouts to repeat."""
     if len(cache) and board.last > PASS and reply > PASS:
         context = _context(board, square_at(board, board.last))
         cache[context % _SLOTS] = _entry(context, square_at(board, reply), reply)

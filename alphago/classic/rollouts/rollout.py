@@ -98,6 +98,7 @@ class RolloutPolicy(NamedTuple):
 def prepare(
     policy: LinearPolicy, keep_seki: bool = True, kill_nakade: bool = True
 ) -> RolloutPolicy:
+    """Turn p_π's weights into the tables that rollouts read."""
     lookup = policy.vocabulary.lookup
     factors = np.exp(policy.weights.astype(np.float64))
     squares = factors[policy.vocabulary.spans["non_response_pattern"]]
@@ -171,6 +172,7 @@ def _weigh_square(rollout: Rollout, policy: RolloutPolicy, point: int) -> None:
 
 @kernel
 def start(rollout: Rollout, policy: RolloutPolicy, board: Board) -> None:
+    """Begin a rollout at this position, weighing every empty point."""
     copy_record(rollout.board, board)
     describe(board, rollout.patterns)
     for point in range(GRID):
@@ -255,6 +257,7 @@ def _scale_response(rollout: Rollout, point: int, factor: float) -> None:
 
 @inline
 def weigh_responses(rollout: Rollout, policy: RolloutPolicy) -> None:
+    """List the moves that have response features now, with their whole numerators."""
     board = rollout.board
     rollout.response_count = 0
     if board.last <= PASS:
@@ -349,6 +352,7 @@ def _throws_away_stones(rollout: Rollout, point: int) -> bool:
 
 @inline
 def choose(rollout: Rollout, policy: RolloutPolicy) -> int:
+    """The next move: a known reply, or else a sample of p_π."""
     point = _known_reply(rollout, policy)
     if point != NOWHERE and not _throws_away_stones(rollout, point):
         return point

@@ -1,18 +1,20 @@
 """One simulation: selection, expansion, evaluation and backup (Figure 3, and "Search algorithm").
 
+Selection and backup themselves are in `mcts/`, since they are the same for every game.
+
 Without rollouts (λ = 0) a simulation lasts until its value arrives: only then is its virtual
 loss taken back. That is what keeps such a search from outrunning the network.
 """
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from alphago.classic.rollouts.linear import linear_softmax
 from alphago.classic.rollouts.reply_cache import remember_reply
 from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, roll_out
+from alphago.classic.search.models import TreePolicy
 from alphago.classic.search.queues import WAITING, Queues, claim_slot, post, release, waiting
+from alphago.classic.search.tree import ANSWERED, QUEUED, UNASKED
 from alphago.core.arrays import Array
 from alphago.core.jit import (
     atomic_add,
@@ -25,79 +27,35 @@ from alphago.core.jit import (
 )
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.coords import INDEX_OF, PASS
-from alphago.games.go.features.linear import CANDIDATES, Lookup
+from alphago.games.go.features.linear import CANDIDATES
 from alphago.games.go.features.shapes import throws_away_stones
+from alphago.games.go.symmetry import SYMMETRIES
+from alphago.mcts.backup import (
+    back_up_rollout,
+    back_up_value,
+    finish_simulation,
+    give_up_simulation,
+    start_simulation,
+    take_edge,
+)
+from alphago.mcts.selection import PUCT, select, visits
 from alphago.mcts.tree import (
-    ANSWERED,
     EXPANDING,
     LEAF,
     MAX_DEPTH,
-    QUEUED,
-    UNASKED,
+    TRAIL,
     Edge,
     Tree,
     allocate,
+    record_type,
+    reset_edge,
+    reset_node,
 )
 
 Walker = Any  #: One record of WALKER: a thread's way down the tree.
-WALKER = np.dtype(
-    [
-        ("seed", "u8"),
-        ("depth", "i8"),
-        ("path", "i4", MAX_DEPTH),
-        ("board", BOARD),
-        ("moves", CANDIDATES),
-    ],
-    align=True,
-)
+WALKER = record_type([("seed", "u8"), *TRAIL, ("board", BOARD), ("moves", CANDIDATES)])
 # Why `run_simulations` came back.
 FINISHED, WORK_WAITING, BLOCKED = range(3)
-
-
-class TreePolicy(NamedTuple):
-    lookup: Lookup
-    weights: Array
-
-
-@inline
-def action_value(edge: Edge, mixing: float) -> float:
-    """Q(s, a) = (1 - λ) W_v / N_v + λ W_r / N_r, for an edge that has been visited."""
-    if mixing == 0:  # W_r holds nothing but virtual losses.
-        return (edge.W_v + edge.W_r) / max(edge.N_v - edge.W_r, 1)
-    rollouts = edge.W_r / max(edge.N_r, 1)
-    if edge.N_v == 0:
-        return rollouts
-    return (1 - mixing) * edge.W_v / edge.N_v + mixing * rollouts
-
-
-@kernel
-def select(tree: Tree, node: int) -> int:
-    """The edge with the largest Q + u, where u = c_puct P √(Σ_b N_r(s, b)) / (1 + N_r(s, a))."""
-    state = tree.state
-    exploration = state.c_puct * math.sqrt(max(tree.nodes[node].N_r, 1))
-    best = untried = -1
-    best_score, untried_prior = -math.inf, -1.0
-    visits, total_value = 0, 0.0
-    for number in range(node * state.width, node * state.width + tree.nodes[node].count):
-        edge = tree.edges[number]
-        if edge.barred:
-            continue
-        if edge.N_r == 0:  # All untried edges have the same Q, so only the likeliest can win.
-            if untried_prior < edge.P:
-                untried, untried_prior = number, edge.P
-            continue
-        q = action_value(edge, state.mixing)
-        visits += edge.N_r
-        total_value += edge.N_r * q
-        score = q + exploration * edge.P / (1 + edge.N_r)
-        if score > best_score:
-            best, best_score = number, score
-    untried_q = 0.0
-    if state.first_play_reduction >= 0 and visits > 0:
-        untried_q = total_value / visits - state.first_play_reduction
-    return (
-        untried if untried >= 0 and untried_q + exploration * untried_prior > best_score else best
-    )
 
 
 @inline
@@ -114,18 +72,18 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> 
         return LEAF
     moves, node = walker.moves, tree.nodes[number]
     linear_softmax(walker.board, tree_policy.lookup, tree_policy.weights, moves)
-    node.count, node.parent, node.N_r, node.prior_state = moves.count + 1, parent, 0, UNASKED
+    reset_node(node, parent, moves.count + 1)
+    node.prior_state = UNASKED
     pass_prior, highest = _pass_prior(moves.count), -1.0
     for i in range(node.count):
         edge = tree.edges[number * tree.state.width + i]
-        edge.N_r = edge.W_r = edge.N_v = edge.barred = 0
-        edge.W_v, edge.child, edge.value_state = 0.0, LEAF, UNASKED
-        edge.point = moves.point[i] if i < moves.count else PASS
+        reset_edge(edge, moves.point[i] if i < moves.count else PASS)
+        edge.value_state = UNASKED
         edge.P = moves.probability[i] * (1 - pass_prior) if i < moves.count else pass_prior
-        if tree.state.keep_seki and i < moves.count:
-            edge.barred = throws_away_stones(walker.board, edge.point, moves.saves)
+        if tree.settings.keep_seki and i < moves.count:
+            edge.barred = throws_away_stones(walker.board, edge.action, moves.saves)
         if highest < edge.P:
-            node.favourite, highest = edge.point, edge.P
+            node.favourite, highest = edge.action, edge.P
     return number
 
 
@@ -136,7 +94,7 @@ def _enqueue(tree: Tree, queue: Array, walker: Walker, node: int) -> bool:
         return False
     request = queue[slot]
     request.ticket = atomic_add(tree.state, "tickets", 1)
-    request.symmetry = int(uniform(walker) * tree.state.symmetries)
+    request.symmetry = int(uniform(walker) * SYMMETRIES) * tree.settings.random_symmetry
     request.node, request.depth = node, walker.depth
     for ply in range(walker.depth):
         request.path[ply] = walker.path[ply]
@@ -149,7 +107,7 @@ def _enqueue(tree: Tree, queue: Array, walker: Walker, node: int) -> bool:
 def request_priors(tree: Tree, queues: Queues, walker: Walker, number: int) -> None:
     """Queue a node for p_σ, once. If the queue is full, the next visitor tries again."""
     node = tree.nodes[number]
-    if not tree.state.network_priors or node.prior_state != UNASKED:
+    if not tree.state.asks_priors or node.prior_state != UNASKED:
         return
     mine = compare_and_swap(node, "prior_state", UNASKED, QUEUED)
     if mine and not _enqueue(tree, queues.policy, walker, number):
@@ -169,36 +127,6 @@ def _request_value(tree: Tree, queues: Queues, walker: Walker, leaf: Edge) -> bo
 
 
 @inline
-def add_rollout_statistics(tree: Tree, number: int, visits: int, wins: int) -> None:
-    atomic_add(tree.edges[number], "N_r", visits)
-    atomic_add(tree.edges[number], "W_r", wins)
-    atomic_add(tree.nodes[number // tree.state.width], "N_r", visits)
-
-
-@kernel
-def back_up_rollout(tree: Tree, trail: Any, visits: int, outcome: int) -> None:
-    """Replace the virtual losses on a walker's or request's path by `visits` and an outcome.
-
-    `outcome` is for the player to move at the leaf.
-    """
-    for ply in range(trail.depth - 1, -1, -1):
-        outcome = -outcome
-        n_vl = tree.state.n_vl
-        add_rollout_statistics(tree, trail.path[ply], visits - n_vl, outcome + n_vl)
-
-
-@kernel
-def back_up_value(tree: Tree, trail: Any, value: float) -> None:
-    """`value` is for the player to move at the leaf."""
-    for ply in range(trail.depth - 1, -1, -1):
-        value = -value
-        atomic_add(tree.edges[trail.path[ply]], "W_v", value)
-        atomic_add(tree.edges[trail.path[ply]], "N_v", 1)
-    if tree.state.mixing == 0:
-        back_up_rollout(tree, trail, 1, 0)
-
-
-@inline
 def _descend(
     tree: Tree, queues: Queues, walker: Walker, tree_policy: TreePolicy, replies: Array
 ) -> None:
@@ -209,13 +137,11 @@ def _descend(
     while node > LEAF:
         request_priors(tree, queues, walker, node)
         remember_reply(replies, board, tree.nodes[node].favourite)
-        number = select(tree, node)
+        number = select(tree, node, PUCT)
         edge = tree.edges[number]
-        ripe = edge.N_v > 0 if state.mixing == 0 else edge.N_r > state.n_thr
-        add_rollout_statistics(tree, number, state.n_vl, -state.n_vl)
-        walker.path[walker.depth] = number
-        walker.depth += 1
-        play(board, edge.point)
+        ripe = visits(edge) > state.n_thr if state.plays_rollouts else edge.N_v > 0
+        take_edge(tree, walker, number)
+        play(board, edge.action)
         if board.passes >= 2 or walker.depth == MAX_DEPTH:
             return
         if ripe and edge.child == LEAF and compare_and_swap(edge, "child", LEAF, EXPANDING):
@@ -234,23 +160,24 @@ def rollout_outcome(rollout: Rollout, policy: RolloutPolicy, board: Board, komi:
 def _evaluate(
     tree: Tree, queues: Queues, walker: Walker, rollout: Rollout, policy: RolloutPolicy
 ) -> bool:
-    """Evaluate the walker's leaf and back up what is known. False if it had to give up."""
+    """Evaluate the walker's leaf and back up what is known. False if nothing can be known yet."""
     state, leaf = tree.state, tree.edges[walker.path[walker.depth - 1]]
     over = walker.board.passes >= 2
-    queued = state.mixing < 1 and not over and _request_value(tree, queues, walker, leaf)
-    if len(queues.rollout) and state.mixing > 0 and not over:
+    queued = state.asks_values and not over and _request_value(tree, queues, walker, leaf)
+    if state.plays_rollouts and len(queues.rollout) and not over:
         _enqueue(tree, queues.rollout, walker, LEAF)
-    elif state.mixing > 0 or over:  # After two passes, a rollout settles the dead stones.
+    elif state.plays_rollouts or over:  # After two passes, a rollout settles the dead stones.
         outcome = rollout_outcome(rollout, policy, walker.board, state.komi)
-        if state.mixing > 0:
-            back_up_rollout(tree, walker, 1, outcome)
-        if over and state.mixing < 1:
+        if state.plays_rollouts:
+            back_up_rollout(tree, walker, outcome)
+        if state.asks_values and over:
             back_up_value(tree, walker, float(outcome))
+        finish_simulation(tree, walker)
     elif not queued:
         if leaf.N_v == 0 or leaf.child == EXPANDING:
-            back_up_rollout(tree, walker, 0, 0)
             return False
         back_up_value(tree, walker, -leaf.W_v / leaf.N_v)  # No room to expand: all that is known.
+        finish_simulation(tree, walker)
     return True
 
 
@@ -272,12 +199,11 @@ def run_simulations(
             return WORK_WAITING
         if batch and max(waiting(queues.policy), waiting(queues.value)) >= batch:
             return WORK_WAITING
-        if atomic_add(state, "simulations", 1) >= state.budget:
-            atomic_add(state, "simulations", -1)
+        if not start_simulation(tree):
             break
         _descend(tree, queues, walker, tree_policy, rollout_policy.replies)
         if not _evaluate(tree, queues, walker, rollout, rollout_policy):
-            atomic_add(state, "simulations", -1)
+            give_up_simulation(tree, walker)
             return BLOCKED
     return FINISHED
 
@@ -292,15 +218,15 @@ def deliver_priors(tree: Tree, queue: Array, slots: Array, images: Array, logits
         stones = range(first, first + node.count - 1)  # The last edge is the pass.
         highest, total = -math.inf, 0.0
         for number in stones:
-            logit = logits[i, image[INDEX_OF[request.board.size, tree.edges[number].point]]]
+            logit = logits[i, image[INDEX_OF[request.board.size, tree.edges[number].action]]]
             if logit > highest:
-                node.favourite, highest = tree.edges[number].point, logit
+                node.favourite, highest = tree.edges[number].action, logit
         for number in stones:
-            index = image[INDEX_OF[request.board.size, tree.edges[number].point]]
-            logits[i, index] = math.exp((logits[i, index] - highest) / tree.state.beta)
+            index = image[INDEX_OF[request.board.size, tree.edges[number].action]]
+            logits[i, index] = math.exp((logits[i, index] - highest) / tree.settings.beta)
             total += logits[i, index]
         for number in stones:
-            index = image[INDEX_OF[request.board.size, tree.edges[number].point]]
+            index = image[INDEX_OF[request.board.size, tree.edges[number].action]]
             tree.edges[number].P = logits[i, index] / total * (1 - _pass_prior(node.count - 1))
         node.prior_state = ANSWERED
         release(request)
@@ -308,9 +234,12 @@ def deliver_priors(tree: Tree, queue: Array, slots: Array, images: Array, logits
 
 @kernel
 def deliver_values(tree: Tree, queue: Array, slots: Array, values: Array) -> None:
+    """Back up v_θ of the leaves in these slots."""
     for i in range(len(values)):
         request = queue[slots[i]]
         back_up_value(tree, request, float(values[i]))
+        if not tree.state.plays_rollouts:
+            finish_simulation(tree, request)
         tree.edges[request.path[request.depth - 1]].value_state = ANSWERED
         release(request)
 
@@ -320,8 +249,7 @@ def withdraw_requests(tree: Tree, queues: Queues) -> None:
     """Forget what was not evaluated: it will be asked for again. Nobody may be using the queues."""
     for request in queues.rollout:
         if request.state >= WAITING:
-            back_up_rollout(tree, request, 0, 0)
-            atomic_add(tree.state, "simulations", -1)
+            give_up_simulation(tree, request)
             release(request)
     for slot in range(len(queues.policy)):
         request = queues.policy[slot]
@@ -331,7 +259,6 @@ def withdraw_requests(tree: Tree, queues: Queues) -> None:
         request = queues.value[slot]
         if request.state >= WAITING:
             tree.edges[request.path[request.depth - 1]].value_state = UNASKED
-            if tree.state.mixing == 0:
-                back_up_rollout(tree, request, 0, 0)
-                atomic_add(tree.state, "simulations", -1)
+            if not tree.state.plays_rollouts:
+                give_up_simulation(tree, request)
             release(request)

@@ -11,7 +11,7 @@ from alphago.core.arrays import Array
 from alphago.core.jit import atomic_load, compare_and_swap, inline, kernel
 from alphago.games.go.board import BOARD
 from alphago.games.go.features.planes import Workspace, encode
-from alphago.mcts.tree import MAX_DEPTH
+from alphago.mcts.tree import TRAIL
 
 FREE, WRITING, WAITING, TAKEN = range(4)
 
@@ -22,8 +22,7 @@ REQUEST = np.dtype(
         ("ticket", "i8"),  # The lowest is served first.
         ("symmetry", "i8"),
         ("node", "i8"),  # That wants priors.
-        ("depth", "i8"),
-        ("path", "i4", MAX_DEPTH),  # The edges that want the value.
+        *TRAIL,  # The edges that want the value.
         ("board", BOARD),
     ],
     align=True,
@@ -31,6 +30,8 @@ REQUEST = np.dtype(
 
 
 class Queues(NamedTuple):
+    """Arrays of REQUEST."""
+
     policy: Array
     value: Array
     rollout: Array  # Empty where each thread plays its own rollouts.
@@ -51,16 +52,19 @@ def claim_slot(queue: Array) -> int:
 
 @inline
 def post(request: Request) -> None:
+    """Offer a request that has been written."""
     compare_and_swap(request, "state", WRITING, WAITING)
 
 
 @inline
 def release(request: Request) -> None:
+    """Free a request's slot."""
     compare_and_swap(request, "state", request.state, FREE)
 
 
 @kernel
 def waiting(queue: Array) -> int:
+    """How many requests have been posted and not yet taken."""
     count = 0
     for slot in range(len(queue)):
         count += atomic_load(queue[slot], "state") == WAITING

@@ -13,8 +13,8 @@ import numpy as np
 
 from alphago.classic.rollouts.reply_cache import remember_reply
 from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout
+from alphago.classic.search.models import Helper, SearchModels
 from alphago.classic.search.phases import (
-    back_up_rollout,
     deliver_priors,
     deliver_values,
     rollout_outcome,
@@ -22,12 +22,13 @@ from alphago.classic.search.phases import (
 )
 from alphago.classic.search.queues import WAITING, new_queues, release
 from alphago.classic.search.settings import SearchSettings
-from alphago.classic.search.worker import Helper, SearchModels, Worker
+from alphago.classic.search.worker import Worker
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.jit import copy_record, kernel
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.features.planes import input_planes
+from alphago.mcts.backup import back_up_rollout, finish_simulation
 from alphago.mcts.tree import Tree
 
 SILENCE_SECONDS = 120  # With no answer from any worker for so long, the search fails.
@@ -35,21 +36,27 @@ _POLL_SECONDS = 0.01
 _LEAST_PATIENCE, _PATIENCE = 0.25, 10  # Seconds; and multiples of a worker's latest answer time.
 
 
-class Paths(NamedTuple):
+class LeafPaths(NamedTuple):
+    """The ways from the root to some leaves."""
+
     symmetries: Array
     steps: Array  # [leaf, ply]: the point played and the node's favourite; zeros after the leaf.
 
 
 class Question(NamedTuple):
+    """What the master sends to a worker: the leaves that want each kind of evaluation."""
+
     root: bytes
     komi: float
     seed: int
-    policy: Paths
-    value: Paths
-    rollout: Paths
+    policy: LeafPaths
+    value: LeafPaths
+    rollout: LeafPaths
 
 
 class Answer(NamedTuple):
+    """What comes back, in the order of the question's leaves."""
+
     logits: Array
     values: Array
     outcomes: Array
@@ -78,12 +85,12 @@ def answer(models: SearchModels, question: Question) -> Answer:
     """What a worker does."""
     root = np.frombuffer(question.root, BOARD).copy()[0]
 
-    def leaves(paths: Paths) -> Array:
+    def leaves(paths: LeafPaths) -> Array:
         boards = np.zeros(len(paths.steps), BOARD)
         _follow(root, paths.steps.copy(), models.rollout.replies, boards)
         return boards
 
-    def evaluated(network: Callable[..., Array] | None, paths: Paths, *given: float) -> Array:
+    def evaluated(network: Callable[..., Array] | None, paths: LeafPaths, *given: float) -> Array:
         if not (network and len(paths.steps)):
             return np.zeros(0)
         return network(input_planes(leaves(paths), paths.symmetries), *given)
@@ -100,14 +107,15 @@ def _trace(tree: Tree, queue: Array, slots: Array, steps: Array) -> None:
     for i in range(len(slots)):
         request = queue[slots[i]]
         for ply in range(request.depth):
-            steps[i, ply, 0] = tree.edges[request.path[ply]].point
+            steps[i, ply, 0] = tree.edges[request.path[ply]].action
             steps[i, ply, 1] = tree.nodes[request.path[ply] // tree.state.width].favourite
 
 
 @kernel
 def _deliver_outcomes(tree: Tree, queue: Array, slots: Array, outcomes: Array) -> None:
     for i in range(len(outcomes)):
-        back_up_rollout(tree, queue[slots[i]], 1, outcomes[i])
+        back_up_rollout(tree, queue[slots[i]], outcomes[i])
+        finish_simulation(tree, queue[slots[i]])
         release(queue[slots[i]])
 
 
@@ -169,10 +177,10 @@ class Dispatcher(Worker):
             if not answered and (self._overdue or state["simulations"] <= before):
                 time.sleep(_POLL_SECONDS if self._overdue else 1e-3)
 
-    def _paths(self, queue: Array, slots: Array) -> Paths:
+    def _paths(self, queue: Array, slots: Array) -> LeafPaths:
         steps = np.zeros((len(slots), queue["depth"][slots].max(initial=0), 2), np.int16)
         _trace(self._tree, queue, slots, steps)
-        return Paths(queue["symmetry"][slots], steps)
+        return LeafPaths(queue["symmetry"][slots], steps)
 
     def _consult(self) -> bool:
         """Send all that waits, and back up the answer. Says whether there was one."""

@@ -1,20 +1,16 @@
 """One thread of the search. It simulates; an evaluator thread first serves the queues."""
 
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from alphago.classic.networks.runtime import Evaluator, ValueFunction
-from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout
+from alphago.classic.rollouts.rollout import new_rollout
+from alphago.classic.search.models import SearchModels
 from alphago.classic.search.phases import (
     BLOCKED,
     FINISHED,
     WALKER,
-    TreePolicy,
     deliver_priors,
     deliver_values,
     run_simulations,
@@ -26,29 +22,14 @@ from alphago.core.jit import new_record
 from alphago.games.go.features.planes import PLANES, new_workspace
 from alphago.games.go.symmetry import index_images
 from alphago.mcts.tree import Tree
-from alphago.zero.runtime import Dual
 
 _THRESHOLD_STEP = 1.01
 _THRESHOLD_RANGE = (1, 200)
 
-#: A worker elsewhere: from a `remote.Question` to a future `remote.Answer`.
-Helper = Callable[[Any], Future[Any]]
-
-
-@dataclass(frozen=True)
-class SearchModels:
-    """All that the search has learned before it starts."""
-
-    rollout: RolloutPolicy
-    tree: TreePolicy
-    policy: Evaluator | None
-    value: ValueFunction | None
-    helpers: Sequence[Helper] = ()  # With any, the search is distributed.
-    dual: Dual | None = None  # With this instead of the networks, the search is AlphaGo Zero's.
-    any_komi: bool = False  # Otherwise values hold only near the komi that they were learned at.
-
 
 class Worker:
+    """A thread's scratch memory, and its loop."""
+
     def __init__(
         self, tree: Tree, queues: Queues, models: SearchModels, size: int, batch: int, seed: int
     ) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from alphago.classic.networks.forecast import Forecast
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import evaluator
-from alphago.compute.threads import map_threads
+from alphago.classic.networks.runtime import network_runner
+from alphago.classic.training.measures import over_positions
 from alphago.core.arrays import Array
 from alphago.games.go.features.planes import input_planes
 from alphago.games.go.records.store import Games, Positions
@@ -24,12 +24,12 @@ _CHUNK = 256
 
 def critic_from(network: Network, int8: bool = False, gpu: bool = False) -> Critic:
     """The paper's head has no lead, which counts as zero."""
-    run = evaluator(network, int8, gpu)
+    run = network_runner(network, int8, gpu)
 
     def critic(positions: Positions) -> Array:
         outputs = run(input_planes(positions.boards()))
         if not network.has_score_head:
-            return np.column_stack([outputs, np.zeros_like(outputs)])
+            return np.pad(outputs["value"], [(0, 0), (0, 1)])
         forecast, komis = Forecast(outputs), positions.komis * positions.to_move
         return np.hstack([forecast.values(komis[:, None]), forecast.lead])
 
@@ -45,7 +45,7 @@ def traced_advantages(
     differ in a game that is decided.
     """
     positions = games.positions(np.arange(len(games.moves)))
-    judged = np.concatenate(list(map_threads(critic, positions.chunks(_CHUNK), threads)))
+    judged = over_positions(positions, critic, threads, _CHUNK)
     values, leads = (judged * positions.to_move[:, None]).T  # Black's, from here on.
     worth = values + lead_weight * leads / games.size
     lasts = games.starts + games.table["length"] - 1

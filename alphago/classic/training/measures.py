@@ -14,16 +14,17 @@ from alphago.core.arrays import Array
 from alphago.core.statistics import Estimate, agresti_coull, mean_by_game
 from alphago.games.go.records.store import Games, Positions
 
-_CHUNK = 64
 
-
-def _over(positions: Positions, function: Callable[[Positions], Array], threads: int) -> Array:
-    return np.concatenate(list(map_threads(function, positions.chunks(_CHUNK), threads)))
+def over_positions(
+    positions: Positions, function: Callable[[Positions], Array], threads: int, chunk: int = 64
+) -> Array:
+    """What `function` gives for all the positions, which it gets `chunk` at a time."""
+    return np.concatenate(list(map_threads(function, positions.chunks(chunk), threads)))
 
 
 def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
     """How often the policy's first choice is the move that was played."""
-    chosen = _over(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
+    chosen = over_positions(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
     estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
     return {**estimate, "high": min(estimate["high"], 1)}
 
@@ -32,7 +33,7 @@ def value_error(
     value: ValueFunction, positions: Positions, threads: int, symmetries: int = 1
 ) -> Estimate:
     """The mean of (z - v)², on positions whose outcome is known."""
-    predicted = _over(
+    predicted = over_positions(
         positions, lambda part: values(value, part.boards(), part.komis, symmetries), threads
     )
     return mean_by_game((positions.outcomes - predicted) ** 2, positions.game_numbers)
@@ -55,6 +56,7 @@ def duel_in_parallel(
     at_once: int = UNIT_GAMES,
     settle_by: RolloutPolicy | None = None,
 ) -> tuple[Games, Array]:
+    """`duel`, in units of `at_once` games."""
     units = units_of(count, rng, at_once)
     parts = list(
         executor.map(lambda unit: duel(size, komi, first, second, *unit, settle_by), units)

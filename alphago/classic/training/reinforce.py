@@ -2,31 +2,38 @@
 
 import functools
 import math
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from alphago.classic.networks.architecture import log_loss, log_probabilities, model_from
+from alphago.classic.networks.architecture import model_from
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import Policy, player_from
 from alphago.classic.networks.runtime import Evaluator, evaluator
 from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.advantages import critic_from, traced_advantages
+from alphago.classic.training.learner import ClassicLearner, in_parts
 from alphago.classic.training.measures import duel_in_parallel, win_rate
+from alphago.classic.training.moves import (
+    MOVE_OBJECTIVE,
+    log_loss,
+    log_probabilities,
+    move_examples,
+)
 from alphago.classic.training.selfplay import duel
 from alphago.classic.training.settings import ReinforceSettings
+from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
 from alphago.core.progress import say
 from alphago.core.statistics import Estimate
+from alphago.games.go.features.plane_choice import picked
 from alphago.games.go.records.store import Games, Positions
 from alphago.networks.backend import ops
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
-from alphago.training.learner import NetworkLearner, in_parts, move_examples
 from alphago.training.loop import Curve, train
+from alphago.training.objective import Batch, Forward, Objective, Tensors
 
 _POOL_IN_MEMORY = 24
 _COLLAPSED = 0.45  # A win rate against the SL policy.
@@ -44,21 +51,25 @@ def _padded(count: int, devices: int) -> int:
     return -(-count // unit) * unit
 
 
-def penalised_loss(kl: float) -> Callable[[Any, Any], Any]:
-    """-log p_ρ(a | s) · advantage + kl · KL(p_ρ ‖ p_σ). A row of targets holds the advantage, those
-    of `log_loss`, and the logits of p_σ."""
+def penalised_terms(forward: Forward, batch: Tensors) -> Tensors:
+    """-log p_ρ(a | s) · advantage, and KL(p_ρ ‖ p_σ)."""
+    moves, logits = batch["moves"], forward(batch["planes"])["policy"]
+    ours, theirs = log_probabilities(moves, logits), log_probabilities(moves, batch["sl_logits"])
+    return {
+        "policy": batch["advantage"] * log_loss(moves, logits),
+        "kl": ops.sum(ops.exp(ours) * ops.where(moves < 0, 0.0, ours - theirs), axis=1),
+    }
 
-    def loss(targets: Any, logits: Any) -> Any:
-        moves, sl_logits = ops.split(targets[:, 1:], 2, axis=1)
-        ours, theirs = log_probabilities(moves, logits), log_probabilities(moves, sl_logits)
-        divergence = ops.sum(ops.exp(ours) * ops.where(moves < 0, 0.0, ours - theirs), axis=1)
-        return targets[:, 0] * log_loss(moves, logits) + kl * divergence
 
-    return loss
+def rl_learner(start: Network, settings: ReinforceSettings, hardware: Hardware) -> ClassicLearner:
+    """The paper's objective is the SL policy's, with each move weighted by its z - b."""
+    objective = Objective(penalised_terms, {"kl": settings.kl}) if settings.kl else MOVE_OBJECTIVE
+    build = functools.partial(model_from, start)
+    return ClassicLearner(build, start.planes, objective, settings, hardware, settings.pieces)
 
 
 def reinforce(
-    learner: NetworkLearner,
+    learner: ClassicLearner,
     step: int,
     moves: Positions,
     advantages: Array,
@@ -67,8 +78,7 @@ def reinforce(
     threads: int = 1,
     sl: Evaluator | None = None,
 ) -> None:
-    """Learn from one iteration's moves, each weighted by its z - b. A learner whose loss is the
-    `penalised_loss` needs `sl`."""
+    """Learn from one iteration's moves, each weighted by its z - b. The `kl` penalty needs `sl`."""
     order = rng.permutation(len(moves))
     if settings.batch:
         size, count = settings.batch, max(len(moves) // (settings.batch * settings.pieces), 1)
@@ -79,17 +89,18 @@ def reinforce(
     # The learner takes means over the batch and the pieces; the equation sums and divides by n.
     scale = np.float32(size * settings.pieces / len(moves.games))
 
-    def encoded(chosen: Array) -> tuple[Array, Array]:
+    def encoded(chosen: Array) -> Batch:
         # Not turned: the moves were drawn from p_ρ of these very planes. A turned view makes the
         # update off-policy, and lost games then drive the views apart without limit.
         planes, targets = move_examples(moves[chosen], None, only_sensible=True)
+        batch = {"planes": packed(picked(planes, learner.planes)), "moves": targets}
         if sl:
-            targets = np.hstack([advantages[chosen, None], targets, sl(planes)])
-        return packed(planes, learner.planes), targets
+            batch |= {"advantage": advantages[chosen], "sl_logits": sl(planes)}
+        return batch
 
-    def prepare(part: Array) -> tuple[Array, ...]:
+    def prepare(part: Array) -> tuple[Batch, Array]:
         chosen, weights = np.pad(part, (0, size - len(part))), scale * (np.arange(size) < len(part))
-        return *in_parts(encoded, chosen), weights if sl else weights * advantages[chosen]
+        return in_parts(encoded, chosen), weights if sl else weights * advantages[chosen]
 
     for batch in map_threads(prepare, parts, threads):
         learner.step(step, *batch)
@@ -112,10 +123,8 @@ def train_rl_policy(
     settle_by: RolloutPolicy | None = None,
 ) -> tuple[Network, Curve]:
     """Starts as p_σ, unless there is a `start`. The baseline b is v_θ(s), or zero."""
-    loss = penalised_loss(settings.kl) if settings.kl else None
     tempered = sl.at_temperature(settings.temperature)
-    build = functools.partial(model_from, start or tempered)
-    learner = NetworkLearner(build, settings, context.hardware, settings.pieces, loss)
+    learner = rl_learner(start or tempered, settings, context.hardware)
     executor, how = context.executor(), (settings.int8, context.hardware.gpu)
     critic = critic_from(baseline, *how) if baseline else None
     anchor = evaluator(tempered, *how) if settings.kl else None

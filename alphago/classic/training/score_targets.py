@@ -7,7 +7,6 @@ count, comes from that forecast alone.
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,16 @@ from alphago.classic.networks.forecast import Forecast
 from alphago.classic.training.settings import ValueSettings
 from alphago.classic.training.value_examples import Examples
 from alphago.core.arrays import Array
-from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.features.plane_choice import picked
+from alphago.games.go.features.planes import input_planes
 from alphago.games.go.symmetry import SYMMETRIES, index_images
-from alphago.networks.backend import keras, layers, ops
-from alphago.networks.bits import packed, packed_length, unpacked
+from alphago.networks.backend import keras, ops
+from alphago.networks.bits import packed
+from alphago.training.objective import Batch, Forward, Tensors, squared_error
 
 # The other komis: around the game's own, in board sizes, and around the expected lead, in doubts.
 _AROUND_KOMI = np.array([[-1.5, -0.7, -0.3, 0.3, 0.7, 1.5]], np.float32)
 _AROUND_LEAD = np.array([[-2.5, -1.3, -0.6, -0.2, 0.2, 0.6, 1.3, 2.5]], np.float32)
-_NUMBERS = 6  # That start a row of targets. The owners follow, and then the later view's indices.
 
 
 @functools.cache
@@ -34,79 +34,56 @@ def _reindexing(size: int) -> Array:
     return np.array([images[:, np.argsort(first)] for first in images])
 
 
-def score_examples(
-    examples: Examples, settings: ValueSettings, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Packed planes [example, view, byte] of each position and of a later one, and the targets."""
+def score_batch(examples: Examples, settings: ValueSettings, rng: np.random.Generator) -> Batch:
+    """The planes of each position and, with `bootstrap`, of a later one; and what is known."""
     now, games, count = examples.positions, examples.positions.games, len(examples)
-    numbers = now.game_numbers
     last = now.at_the_end().offsets
     ahead = now.offsets + rng.integers(1, settings.lookahead + 1, count)
     later = now.at(np.minimum(ahead, last)) if settings.bootstrap else now
     symmetries = rng.integers(SYMMETRIES, size=(2 if settings.bootstrap else 1, count))
-    views = [
-        packed(input_planes(positions.boards(), turns), PLANES)
-        for positions, turns in zip((now, later), symmetries, strict=False)
-    ]
-    final_share = np.where(ahead > last, 1, 1 - settings.bootstrap)
-    targets = np.column_stack(
-        [
-            games.table["komi"][numbers] * now.to_move,
-            now.outcomes,
-            examples.final_leads(),
-            final_share,
-            final_share * (examples.leads is not None),
-            now.to_move * later.to_move,
-            examples.final_owners(symmetries[0]),
-            _reindexing(games.size)[symmetries[0], symmetries[-1]],
-        ]
-    )
-    return np.stack(views, axis=1), targets.astype(np.float32)
-
-
-class _Views(layers.Layer):
-    """The network's outputs [example, view, output]. Only the first view has a gradient."""
-
-    def __init__(self, network: keras.Model) -> None:
-        super().__init__(dtype="float32")
-        self.network = network
-
-    def call(self, bits: Any, training: bool = False) -> Any:
-        shape = self.network.input_shape[1:]
-        now = later = self.network(unpacked(bits[:, 0], shape, ops), training=training)
-        if bits.shape[1] > 1:
-            later = self.network(unpacked(bits[:, 1], shape, ops), training=False)
-        return ops.stack([now, ops.stop_gradient(later)], axis=1)
-
-
-def reading_views(network: keras.Model, settings: ValueSettings) -> keras.Model:
-    """The model that takes the planes of `score_examples`."""
-    shape = (2 if settings.bootstrap else 1, packed_length(network.input_shape[1:]))
-    bits = keras.Input(shape, dtype="uint8")
-    return keras.Model(bits, _Views(network)(bits))
-
-
-def score_loss(size: int, ownership: float) -> Callable[[Any, Any], Any]:
-    """(z - v)² at the game's komi, plus its mean at other komis, plus that of the owners."""
-
-    def loss(targets: Any, outputs: Any) -> Any:
-        now, later = Forecast(outputs[:, 0], ops), Forecast(outputs[:, 1], ops)
-        numbers = ops.split(targets[:, :_NUMBERS], _NUMBERS, axis=1)
-        komi, outcome, lead, outcome_share, count_share, side = numbers
-        owners, indices = ops.split(targets[:, _NUMBERS:], 2, axis=1)
-        around_lead = ops.stop_gradient(now.lead + now.doubt * _AROUND_LEAD)
-        komis = ops.concatenate([komi + size * _AROUND_KOMI, around_lead], axis=1)
-        later_owners = ops.take_along_axis(later.owners, ops.cast(indices, "int32"), axis=1)
-
-        def error(guess: Any, final: Any, share: Any, foreseen: Any) -> Any:
-            target = share * final + (1 - share) * side * foreseen
-            return ops.mean(ops.square(target - guess), axis=1)
-
-        results = ops.sign(lead - komis)
-        return (
-            error(now.values(komi), outcome, outcome_share, later.values(side * komi))
-            + error(now.values(komis), results, count_share, later.values(side * komis))
-            + ownership * error(now.owners, owners, count_share, later_owners)
+    views = {
+        name: packed(picked(input_planes(positions.boards(), turns), settings.plane_names))
+        for name, positions, turns in zip(
+            ("planes", "later_planes"), (now, later), symmetries, strict=False
         )
+    }
+    final_share = np.where(ahead > last, 1, 1 - settings.bootstrap)
+    numbers = {
+        "komi": games.table["komi"][now.game_numbers] * now.to_move,
+        "outcome": now.outcomes,
+        "lead": examples.final_leads(),
+        "outcome_share": final_share,  # Of the target. The rest is the later forecast.
+        "count_share": final_share * (examples.leads is not None),
+        "later_side": now.to_move * later.to_move,  # 1 if the same player is then to move.
+    }
+    return {
+        **views,
+        **{name: column[:, None].astype(np.float32) for name, column in numbers.items()},
+        "owners": examples.final_owners(symmetries[0]),
+        "later_indices": _reindexing(games.size)[symmetries[0], symmetries[-1]].astype(np.int32),
+    }
 
-    return loss
+
+def score_terms(forward: Forward, batch: Tensors, size: int) -> Tensors:
+    """(z - v)² at the game's komi, its mean at other komis, and the same for the owners."""
+    outputs = forward(batch["planes"])
+    if "later_planes" in batch:
+        foreseen = forward(batch["later_planes"], learning=False)
+    else:
+        foreseen = keras.tree.map_structure(ops.stop_gradient, outputs)
+    now, later = Forecast(outputs, ops), Forecast(foreseen, ops)
+    komi, side, counted = batch["komi"], batch["later_side"], batch["count_share"]
+    around_lead = ops.stop_gradient(now.lead + now.doubt * _AROUND_LEAD)
+    komis = ops.concatenate([komi + size * _AROUND_KOMI, around_lead], axis=1)
+
+    def target(final: Any, share: Any, forecast: Any) -> Any:
+        return share * final + (1 - share) * side * forecast
+
+    value = target(batch["outcome"], batch["outcome_share"], later.values(side * komi))
+    others = target(ops.sign(batch["lead"] - komis), counted, later.values(side * komis))
+    later_owners = ops.take_along_axis(later.owners, batch["later_indices"], axis=1)
+    return {
+        "value": squared_error(value, now.values(komi)),
+        "other_komis": squared_error(others, now.values(komis)) / komis.shape[1],
+        "owners": squared_error(target(batch["owners"], counted, later_owners), now.owners),
+    }

@@ -8,24 +8,54 @@ from pydantic import Field, model_validator
 from alphago.compute.executor import UNIT_GAMES
 from alphago.core.settings import Count, Even, Settings
 from alphago.games.go.features.linear import Feature
+from alphago.games.go.features.plane_choice import POLICY_PLANES, PlaneNames, planes_without
+from alphago.games.go.features.planes import PLANE_NAMES
 from alphago.training.settings import Optimisation, Rate
 
 
 class NetworkTraining(Optimisation):
+    """What the sections `sl` and `value` share."""
+
     filters: Annotated[int, Field(ge=1, le=1024)] = 192
     layers: Annotated[int, Field(ge=2, le=100)] = 13  # Of a policy; a value network has one more.
     batch: Annotated[int, Field(ge=1, le=65_536)] = 16
     batch_norm: bool = False
     curve_positions: Count = 2000
+    without: tuple[str, ...] = ()  # Features or single planes that the network does not read.
+
+    def _all_planes(self) -> PlaneNames:
+        return PLANE_NAMES
+
+    @property
+    def plane_names(self) -> PlaneNames:
+        """The planes that the network reads."""
+        return planes_without(self._all_planes(), self.without)
+
+    @model_validator(mode="after")
+    def _reads_known_planes(self) -> Self:
+        planes_without(self._all_planes(), self.without)
+        return self
 
 
 class SupervisedSettings(NetworkTraining):
+    """The section `sl`."""
+
     steps: Count = 340_000_000
-    planes: Literal[4, 12, 20, 48] = 48
-    start_from: str = "random"  # Or a model, whose SL policy brings its shape.
+    planes: Literal[4, 12, 20, 48] = 48  # The first so many. 48 stands for the whole table.
+    start_from: str = "random"  # Or a model, whose SL policy brings its width and depth.
+
+    @property
+    def start_model(self) -> str | None:
+        """The model that `start_from` names, if it names one."""
+        return None if self.start_from == "random" else self.start_from
+
+    def _all_planes(self) -> PlaneNames:
+        return POLICY_PLANES if self.planes == 48 else POLICY_PLANES[: self.planes]
 
 
 class ValueSettings(NetworkTraining):
+    """The section `value`."""
+
     steps: Count = 50_000_000
     batch: Annotated[int, Field(ge=1, le=65_536)] = 32
     units: Annotated[int, Field(ge=1, le=65_536)] = 256
@@ -39,6 +69,11 @@ class ValueSettings(NetworkTraining):
     bootstrap: Annotated[float, Field(ge=0, lt=1)] = 0  # The later forecast's share of a target.
     lookahead: Count = 24  # That forecast is up to so many moves later.
 
+    @property
+    def start_model(self) -> str | None:
+        """The model that `start_from` names, if it names one."""
+        return None if self.start_from in ("random", "sl", "rl") else self.start_from
+
     @model_validator(mode="after")
     def _fits_the_head(self) -> Self:
         if self.head == "outcome" and self.bootstrap:
@@ -49,6 +84,8 @@ class ValueSettings(NetworkTraining):
 
 
 class ReinforceSettings(Optimisation):
+    """The section `rl`."""
+
     steps: Count = 10_000  # Iterations.
     games: Even = 128  # In each.
     pool_every: Count = 500
@@ -67,8 +104,15 @@ class ReinforceSettings(Optimisation):
     temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of p_σ, as the start and in `kl`.
     kl: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of a penalty for leaving p_σ.
 
+    @property
+    def start_model(self) -> str | None:
+        """The model that `start_from` names, if it names one."""
+        return None if self.start_from == "sl" else self.start_from
+
 
 class ValueDataSettings(Settings):
+    """The section `value_data`."""
+
     games: Annotated[int, Field(ge=4)] = 30_000_000
     positions_per_game: Count = 1
     horizon: Count | None = None  # In moves: further positions get rarer by e over this many.
@@ -83,6 +127,8 @@ class ValueDataSettings(Settings):
 
 
 class LinearSettings(Settings):
+    """The section `rollout`."""
+
     sgf: tuple[Path, ...] = ()  # Other games than the networks', as the paper used Tygem's.
     positions: Count = 8_000_000  # Drawn with replacement.
     learning_rate: Rate = 0.05  # Falls to zero in a straight line.

@@ -1,39 +1,49 @@
 """The SL policy network p_σ: Δσ ∝ ∂ log p_σ(a | s) / ∂σ on expert moves (equation 1)."""
 
+import numpy as np
+
 from alphago.classic.networks.architecture import model_from, policy_network, unfolded
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy
 from alphago.classic.networks.runtime import evaluator
+from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
 from alphago.classic.training.measures import accuracy
+from alphago.classic.training.moves import MOVE_OBJECTIVE, move_examples
 from alphago.classic.training.settings import SupervisedSettings
 from alphago.compute.hardware import Hardware
-from alphago.core.arrays import Array
+from alphago.games.go.features.plane_choice import picked
 from alphago.games.go.records.store import Games, Positions
 from alphago.networks.backend import keras
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
-from alphago.training.learner import (
-    NetworkLearner,
-    in_parts,
-    move_examples,
-    seed_weights,
-    typical_planes,
-)
+from alphago.training.learner import seed_weights
 from alphago.training.loop import Curve, train
+from alphago.training.objective import Batch
 
 
 def policy_learner(
     examples: Positions, start: Network | None, settings: SupervisedSettings, hardware: Hardware
-) -> NetworkLearner:
+) -> ClassicLearner:
+    """With random weights, or those of `start`."""
+    planes = settings.plane_names
+
     def build() -> keras.Model:
         if not start:
-            shape = (settings.planes, settings.filters, settings.layers, settings.batch_norm)
+            shape = (len(planes), settings.filters, settings.layers, settings.batch_norm)
             return policy_network(examples.games.size, *shape)
-        return (
-            unfolded(start, typical_planes(examples)) if settings.batch_norm else model_from(start)
-        )
+        if settings.batch_norm:
+            return unfolded(start.reading(planes), typical_planes(examples))
+        return model_from(start.reading(planes))
 
-    return NetworkLearner(build, settings, hardware)
+    return ClassicLearner(build, planes, MOVE_OBJECTIVE, settings, hardware)
+
+
+def policy_batch(
+    positions: Positions, settings: SupervisedSettings, rng: np.random.Generator
+) -> Batch:
+    """The positions and the moves played in them, under random symmetries."""
+    planes, moves = move_examples(positions, rng)
+    return {"planes": packed(picked(planes, settings.plane_names)), "moves": moves}
 
 
 def train_sl_policy(
@@ -42,25 +52,14 @@ def train_sl_policy(
     """Trains on from `start`, if there is one."""
     examples = games.split("train").positions()
     measured = {"train": examples, "validation": games.split("validation").positions()}
-    samples = {  # A few games may have none held out.
-        name: positions.sample(settings.curve_positions, context.rng())
-        for name, positions in measured.items()
-        if len(positions)
-    }
+    samples = curve_samples(context, measured, settings.curve_positions)
     seed_weights(context.seed)
     learner = policy_learner(examples, start, settings, context.hardware)
 
-    def prepare(step: int) -> tuple[Array, ...]:
+    def prepare(step: int) -> Batch:
         rng = context.rng(step)
-
-        def encoded(positions: Positions) -> tuple[Array, Array]:
-            planes, targets = move_examples(positions, rng)
-            return packed(planes, learner.planes), targets
-
-        return in_parts(encoded, examples[rng.integers(len(examples), size=settings.batch)])
-
-    def take_step(step: int, batch: tuple[Array, ...]) -> None:
-        learner.step(step, *batch)
+        drawn = examples[rng.integers(len(examples), size=settings.batch)]
+        return in_parts(lambda part: policy_batch(part, settings, rng), drawn)
 
     def measure(_: Curve) -> dict[str, float]:
         policy = network_policy(
@@ -71,6 +70,6 @@ def train_sl_policy(
         }
 
     curve = train(
-        context, learner, settings.steps, prepare, take_step, measure, settings.curve_points
+        context, learner, settings.steps, prepare, learner.step, measure, settings.curve_points
     )
     return learner.network(examples), curve

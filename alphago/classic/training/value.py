@@ -15,74 +15,65 @@ from alphago.classic.networks.architecture import (
     with_ownership,
 )
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import value_function
+from alphago.classic.networks.runtime import calibrated, value_function
+from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
 from alphago.classic.training.measures import value_error
-from alphago.classic.training.score_targets import reading_views, score_examples, score_loss
+from alphago.classic.training.score_targets import score_batch, score_terms
 from alphago.classic.training.settings import ValueSettings
 from alphago.classic.training.value_data import load_examples
 from alphago.classic.training.value_examples import Examples, even_games
 from alphago.compute.hardware import Hardware
-from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.features.plane_choice import picked
+from alphago.games.go.features.planes import input_planes
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.symmetry import SYMMETRIES
 from alphago.networks.backend import keras
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
-from alphago.training.learner import (
-    NetworkLearner,
-    in_parts,
-    ready_for_int8,
-    seed_weights,
-    typical_planes,
-)
+from alphago.training.learner import seed_weights
 from alphago.training.loop import Curve, train
+from alphago.training.objective import Batch, Forward, Objective, Tensors, squared_error
 
 
-def _ownership_scale(size: int, settings: ValueSettings) -> float:
-    """So that the sum of squared errors holds the mean over the points, times its weight."""
-    return float(settings.ownership**0.5 / size)
+def value_terms(forward: Forward, batch: Tensors) -> Tensors:
+    """(z - v_θ(s))², and the same for the owners if the network has that output."""
+    outputs = forward(batch["planes"])
+    return {name: squared_error(batch[name], output) for name, output in outputs.items()}
 
 
 def value_learner(
     examples: Positions, start: Network | None, settings: ValueSettings, hardware: Hardware
-) -> NetworkLearner:
+) -> ClassicLearner:
     """`start` is a policy or value network whose layers it begins with."""
-    size, score_head = examples.games.size, settings.head == "score"
+    size, planes, score_head = examples.games.size, settings.plane_names, settings.head == "score"
 
     def build() -> keras.Model:
         if start:
-            model = value_starting_from(start, settings.units, score_head)
+            model = value_starting_from(start.reading(planes), settings.units, score_head)
             if settings.batch_norm and start.kind == "value":
-                model = unfolded(export(model), typical_planes(examples))
+                model = unfolded(export(model, planes), typical_planes(examples))
         else:
             shape = (settings.filters, settings.layers, settings.units, settings.batch_norm)
-            model = value_network(size, *shape, score_head)
-        if settings.ownership and not score_head:
-            return with_ownership(model, _ownership_scale(size, settings))
-        return model
+            model = value_network(size, len(planes), *shape, score_head)
+        return with_ownership(model) if settings.ownership and not score_head else model
 
-    if not score_head:
-        return NetworkLearner(build, settings, hardware)
-    reader = functools.partial(reading_views, settings=settings)
-    return NetworkLearner(
-        build, settings, hardware, 1, score_loss(size, settings.ownership), reader
-    )
+    terms = functools.partial(score_terms, size=size) if score_head else value_terms
+    objective = Objective(terms, {"owners": settings.ownership / size**2})
+    return ClassicLearner(build, planes, objective, settings, hardware)
 
 
-def value_batch(
-    examples: Examples, settings: ValueSettings, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Packed planes under random symmetries, and their targets."""
+def value_batch(examples: Examples, settings: ValueSettings, rng: np.random.Generator) -> Batch:
+    """Planes under random symmetries, and a target for each of the network's outputs."""
     if settings.head == "score":
-        return score_examples(examples, settings, rng)
+        return score_batch(examples, settings, rng)
     positions = examples.positions
-    symmetries, targets = rng.integers(SYMMETRIES, size=len(positions)), positions.outcomes[:, None]
+    symmetries = rng.integers(SYMMETRIES, size=len(positions))
+    planes = picked(input_planes(positions.boards(), symmetries), settings.plane_names)
+    batch = {"planes": packed(planes), "value": positions.outcomes[:, None]}
     if settings.ownership:
-        scale = _ownership_scale(positions.games.size, settings)
-        targets = np.hstack([targets, examples.final_owners(symmetries) * scale], dtype=np.float32)
-    return packed(input_planes(positions.boards(), symmetries), PLANES), targets
+        batch["owners"] = examples.final_owners(symmetries)
+    return batch
 
 
 def train_value_network(
@@ -117,26 +108,19 @@ def train_value_network(
         measured["expert validation"] = even.split("validation").positions()
         if not len(experts):
             raise InputError("value.expert_share: no game is even, decided and long enough")
-    samples = {  # A trial on a few games may have none held out.
-        name: positions.sample(settings.curve_positions, context.rng())
-        for name, positions in measured.items()
-        if len(positions)
-    }
+    samples = curve_samples(context, measured, settings.curve_positions)
     seed_weights(context.seed)
     learner = value_learner(samples["train"], start, settings, context.hardware)
     loading = threading.Lock()
     chosen_file = context.folder / "chosen.checkpoint.h5"
 
-    def prepare(step: int) -> tuple[Array, ...]:
+    def prepare(step: int) -> Batch:
         with loading:
             rng, own = context.rng(step), window(step // steps_in_window)
         drawn = [own[rng.integers(len(own), size=settings.batch - expert_batch)]]
         if experts:
             drawn.append(experts[rng.integers(len(experts), size=expert_batch)])
         return in_parts(lambda part: value_batch(part, settings, rng), *drawn)
-
-    def take_step(step: int, batch: tuple[Array, ...]) -> None:
-        learner.step(step, *batch)
 
     def measure(curve: Curve) -> dict[str, float]:
         network = learner.network()
@@ -152,6 +136,6 @@ def train_value_network(
         return errors
 
     curve = train(
-        context, learner, settings.steps, prepare, take_step, measure, settings.curve_points
+        context, learner, settings.steps, prepare, learner.step, measure, settings.curve_points
     )
-    return ready_for_int8(Network.load(chosen_file), samples["train"]), curve
+    return calibrated(Network.load(chosen_file), typical_planes(samples["train"])), curve

@@ -131,6 +131,7 @@ def generate_value_data(
 
 
 def load_examples(shards: Sequence[Path], split: Split) -> Positions:
+    """The chosen positions of those games in the shards that belong to a split."""
     parts, chosen = [], []
     for shard in shards:
         games = Games.load(shard)

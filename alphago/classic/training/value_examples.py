@@ -30,7 +30,7 @@ def _seen(owners: Array, positions: Positions, symmetries: Array) -> Array:
     """From the side of the player to move, and turned as the planes are."""
     turned = np.zeros(owners.shape, np.float32)
     np.put_along_axis(turned, index_images(positions.games.size)[symmetries], owners, axis=1)
-    return turned * positions.to_move[:, None]
+    return turned * positions.to_move[:, None].astype(np.float32)
 
 
 def final_owners(positions: Positions, symmetries: Array) -> Array:

@@ -92,6 +92,7 @@ def chains_around(board: Board, point: int) -> tuple[int, int, int, int]:
 
 @inline
 def touches(board: Board, point: int, chain: int) -> bool:
+    """Is a stone of this chain beside the point?"""
     found = False
     for side in SIDES:
         found |= board.chain[point + side] == chain
@@ -137,6 +138,7 @@ def is_eye(board: Board, point: int, colour: int) -> bool:
 
 @inline
 def is_sensible(board: Board, point: int) -> bool:
+    """Is it legal, and does it fill no eye of the player's own?"""
     return is_legal(board, point) and not is_eye(board, point, board.to_move)
 
 

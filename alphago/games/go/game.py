@@ -1,7 +1,7 @@
 """A game in progress: a board, its history, komi and superko."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Self
 
 import numpy as np
@@ -98,6 +98,22 @@ class GoGame:
         game.board, game.moves, game._hashes = self.board.copy(), [*self.moves], [*self._hashes]
         game.to_move = colour
         return game
+
+    def continues(self, earlier: "GoGame") -> bool:
+        """Is this the same game, at the same move or a later one?"""
+        same_terms = (self.setup, self.komi) == (earlier.setup, earlier.komi)
+        return same_terms and self.moves[: len(earlier.moves)] == earlier.moves
+
+    def points_since(self, earlier: "GoGame") -> list[int] | None:
+        """What was played since then; None unless this continues it, with the players in turn."""
+        moves = self.moves[len(earlier.moves) :]
+        colours = [*map(colour_of, moves), self.to_move]
+        in_turn = colours == [earlier.to_move * (-1) ** ply for ply in range(len(colours))]
+        return [abs(move) for move in moves] if in_turn and self.continues(earlier) else None
+
+    def choices(self, only: Collection[int] | None = None) -> list[int]:
+        """The sensible points and the pass; or else just these, unless there are none."""
+        return [*self.sensible_points(), PASS] if only is None else list(only) or [PASS]
 
     def repeats(self, point: int) -> bool:
         """Would this legal move repeat a whole-board position?"""

@@ -11,6 +11,7 @@ _POINT_MASK = (1 << _POINT_BITS) - 1
 
 @inline
 def capture_size(board: Board, point: int) -> int:
+    """How many stones a legal move would capture."""
     captured = 0
     for chain in chains_around(board, point):
         if board.colour[chain] == -board.to_move and board.liberties[chain] == 1:
@@ -20,6 +21,7 @@ def capture_size(board: Board, point: int) -> int:
 
 @inline
 def chain_size_after(board: Board, point: int) -> int:
+    """How many stones would be in the chain that a legal move makes."""
     stones = 1
     for chain in chains_around(board, point):
         if board.colour[chain] == board.to_move:
@@ -74,6 +76,7 @@ def liberties_after(board: Board, point: int, enough: int) -> int:
 
 @inline
 def is_self_atari(board: Board, point: int) -> bool:
+    """Would a legal move leave its chain with one liberty?"""
     return liberties_after(board, point, 2) == 1
 
 

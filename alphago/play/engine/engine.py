@@ -3,19 +3,18 @@
 import math
 import time
 from collections.abc import Callable, Collection
+from typing import Self
 
-from alphago.classic.search.search import RootMove, Search
-from alphago.classic.search.settings import DEFAULT_SECONDS, PLACEMENT, SearchSettings
-from alphago.classic.search.worker import SearchModels
+from alphago.classic.search.settings import DEFAULT_SECONDS, SearchSettings
 from alphago.games.go.coords import PASS, point_at
 from alphago.games.go.game import GoGame
 from alphago.games.go.scoring import score
 from alphago.games.go.tactics import is_self_atari
+from alphago.mcts.search import RootMove
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.endings import ROLLOUTS, Ending, sound_points
 from alphago.play.engine.players import RESIGN
-from alphago.play.models.model import Model
-from alphago.zero.search import ZeroSearch
+from alphago.play.models.model import GoSearch, Model
 
 _GLANCE = 24  # Rollouts that are enough to see that a game is not over.
 _ROLLOUTS_A_SECOND = 1000  # What a slow machine can be trusted to do on 19x19.
@@ -23,28 +22,20 @@ _NOISE, _CLEAR_GAIN = 0.1, 0.5  # Differences in Q.
 _EVIDENCE_TO_RESIGN = 30  # Simulations.
 
 
-def search_settings(model: Model, changes: dict[str, object], source: object) -> SearchSettings:
-    """The model's own settings with `changes`, in which one kind of limit replaces the other."""
-    stored = {key: value for key, value in model.search_settings.items() if key not in PLACEMENT}
-    own = SearchSettings.parse(stored, model.folder)
-    limits = (
-        {"seconds": None, "simulations": None} if {"seconds", "simulations"} & {*changes} else {}
-    )
-    return own.changed({**limits, **changes}, source)
-
-
 class Engine:
-    def __init__(
-        self, models: SearchModels, settings: SearchSettings, size: int, komi: float, seed: int = 0
-    ) -> None:
-        """`komi` is the one that the value network learned."""
-        self.search = (ZeroSearch if models.dual else Search)(models, settings, size, seed)
-        self.settings = settings
-        self._komi = komi
+    """A `Player` that searches."""
+
+    def __init__(self, search: GoSearch, komi: float) -> None:
+        """`komi` is the one that the model learned."""
+        self.search, self.settings, self._komi = search, search.settings, komi
+
+    @classmethod
+    def of(cls, model: Model, settings: SearchSettings, seed: int = 0) -> Self:
+        return cls(model.searches(settings)(seed), model.komi)
 
     def look_at(self, game: GoGame, only: Collection[int] | None = None) -> None:
         """At a komi that the value network does not know, the rollouts judge alone."""
-        foreign = abs(game.komi - self._komi) > 1 and not self.search.models.any_komi
+        foreign = abs(game.komi - self._komi) > 1 and not self.search.any_komi
         self.search.set_position(game, only, mixing=1.0 if foreign else None)
 
     def move(
@@ -58,10 +49,10 @@ class Engine:
         started = time.monotonic()
         self.search.stop()
         usual, longest = self._allowance(game, clock)
-        if self.search.models.dual and not cleanup:  # Zero has learned when to pass.
+        if self.search.knows_when_to_pass and not cleanup:
             deadlines = started + usual, started + longest
             moves = self._think(game, None, self.settings.simulations, *deadlines, watch)
-            return RESIGN if self._is_hopeless(game, moves) else moves[0].point
+            return RESIGN if self._is_hopeless(game, moves) else moves[0].action
         rollouts = int(
             min(max(longest * _ROLLOUTS_A_SECOND * (19 / game.size) ** 2, _GLANCE), ROLLOUTS)
         )
@@ -83,7 +74,7 @@ class Engine:
 
         if ending and captures and ending.is_won():
             capture = think(captures, 0.5, 0.5)[0]
-            return capture.point if capture.q >= 0 else self._choose(game, think(None, 1, 0.5))
+            return capture.action if capture.q >= 0 else self._choose(game, think(None, 1, 0.5))
         if ending and may_end and ending.is_settled():
             # Rollouts overlook tactics, so search what the opponent could do with a free move.
             passing = think([PASS], 0.5, 0.5)[0]
@@ -92,7 +83,7 @@ class Engine:
                 return RESIGN
             stone = _best_sound(game, moves)
             gain = _by_rollouts(stone) - _by_rollouts(passing) if stone and stone.visits else 0
-            return stone.point if stone and gain > _NOISE else PASS
+            return stone.action if stone and gain > _NOISE else PASS
         return self._choose(game, think(None))
 
     def _allowance(self, game: GoGame, clock: Clock | None) -> tuple[float, float]:
@@ -105,7 +96,7 @@ class Engine:
 
     def _ending(self, game: GoGame, cleanup: bool, rollouts: int) -> Ending | None:
         """The ending, if it is near enough to matter."""
-        policy = self.search.models.rollout
+        policy = self.search.rollout_policy
         if not (cleanup or game.board["passes"]):
             if len(game.moves) + len(game.setup) < game.size**2 / 3:
                 return None
@@ -142,12 +133,12 @@ class Engine:
         best = moves[0]
         if self._is_hopeless(game, moves):
             return RESIGN
-        if best.point != PASS:
-            return best.point
+        if best.action != PASS:
+            return best.action
         # The search sees a pass through rollouts, which go on to finish the game. It may not.
         stone = _best_sound(game, moves)
         harmful = stone and stone.visits and stone.q < best.q - _CLEAR_GAIN
-        return stone.point if stone and not harmful else PASS
+        return stone.action if stone and not harmful else PASS
 
     def _is_hopeless(self, game: GoGame, moves: list[RootMove]) -> bool:
         unequal = game.setup or abs(game.komi - self._komi) > 1
@@ -169,12 +160,12 @@ class Engine:
         self.look_at(game)
         self.search.run(2)
         self.search.moves()
-        Ending.of(game, self.search.models.rollout, 1).captures()
+        Ending.of(game, self.search.rollout_policy, 1).captures()
         is_self_atari(game.board, point_at(1, 1))
 
     def dead_stones(self, game: GoGame) -> frozenset[int]:
         self.search.stop()
-        return Ending.of(game, self.search.models.rollout).dead
+        return Ending.of(game, self.search.rollout_policy).dead
 
     def close(self) -> None:
         self.search.stop()
@@ -186,7 +177,7 @@ def _leads_as_it_stands(game: GoGame) -> bool:
 
 def _best_sound(game: GoGame, moves: list[RootMove]) -> RootMove | None:
     sound = sound_points(game)
-    return next((move for move in moves if move.point in sound), None)
+    return next((move for move in moves if move.action in sound), None)
 
 
 def _by_rollouts(move: RootMove) -> float:

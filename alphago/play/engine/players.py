@@ -17,6 +17,8 @@ class Forfeit(Exception):
 
 
 class Player(Protocol):
+    """One side of one game."""
+
     def move(self, game: GoGame, clock: Clock | None = None, cleanup: bool = False) -> int:
         """A point, PASS or RESIGN. In `cleanup`, stones left on the board will count as alive."""
 

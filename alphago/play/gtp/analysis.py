@@ -28,9 +28,9 @@ class Analysis:
         for order, move in enumerate([m for m in moves if m.visits][:_MOST_MOVES] or moves[:1]):
             rate = min(max((move.q + 1) / 2, 0), 1)
             low = agresti_coull(rate * move.visits, move.visits)["low"]
-            line = " ".join(to_vertex(point, self.size) for point in search.variation(move.point))
+            line = " ".join(to_vertex(point, self.size) for point in search.variation(move.action))
             fields.append(
-                f"info move {to_vertex(move.point, self.size)} visits {move.visits} "
+                f"info move {to_vertex(move.action, self.size)} visits {move.visits} "
                 f"winrate {rate * 1e4:.0f} prior {move.prior * 1e4:.0f} lcb {low * 1e4:.0f} "
                 f"order {order} pv {line}"
             )

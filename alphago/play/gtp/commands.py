@@ -15,11 +15,11 @@ from alphago.games.go.records.sgf import read_game, write_game
 from alphago.games.go.scoring import result_text, score
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.endings import chains_by_status
-from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import RESIGN
 from alphago.play.gtp.analysis import Analysis
-from alphago.play.models.classic import search_models
-from alphago.play.models.model import Model, shipped_models
+from alphago.play.models.model import shipped_models
+from alphago.play.models.opening import model_for_size, open_model
 
 #: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
 GTP_VERSION = f"0.17.{__version__}"
@@ -61,7 +61,7 @@ class Commands:
         self._ready = False
         self._controls: Clock | None = None
         self._clocks: dict[int, Clock] = {}
-        size = Model(model).size if model else 19
+        size = open_model(model).size if model else 19
         self._load(size)
         self.game = GoGame(size, KOMI)
         self.table: dict[str, Callable[..., str | Analysis | None]] = {
@@ -97,11 +97,9 @@ class Commands:
 
     def _load(self, size: int) -> None:
         if size not in self._engines:
-            model = Model.for_size(size, self._fixed_model)
-            settings = search_settings(model, self._settings, "search settings")
-            self._engines[size] = Engine(
-                search_models(model, settings), settings, size, model.komi, self._seed
-            )
+            model = model_for_size(size, self._fixed_model)
+            settings = model.search_settings(self._settings, "search settings")
+            self._engines[size] = Engine.of(model, settings, self._seed)
 
     def get_ready(self) -> None:
         """Load the kernels, once. Clients set the board up before any clock runs."""
@@ -227,7 +225,7 @@ class Commands:
         points = handicap_points(size, fixed) if fixed else []
         while len(points) < min(wanted, size * size // 4):
             self.engine.look_at(GoGame(size, self.game.komi, points).turned_to(BLACK))
-            points.append(next(m.point for m in self.engine.search.moves() if m.point != PASS))
+            points.append(next(m.action for m in self.engine.search.moves() if m.action != PASS))
         return self._place(points)
 
     def set_free_handicap(self, *vertices: str) -> None:

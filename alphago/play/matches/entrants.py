@@ -16,11 +16,12 @@ from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.search.settings import SearchSettings, Variant
 from alphago.core.errors import InputError
 from alphago.core.settings import Settings, parse_assignments
-from alphago.play.engine.engine import Engine, search_settings
+from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
-from alphago.play.models.classic import search_models
+from alphago.play.models.classic import ClassicModel
 from alphago.play.models.model import Model
+from alphago.play.models.opening import model_for_size
 
 POLICIES = ("sl", "rl", "rollout", "tree", "random")
 GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --positional-superko --seed {seed}"
@@ -30,6 +31,8 @@ NewPlayer = Callable[[int], Player]  # For one game, from a seed.
 
 
 class PolicySettings(Settings):
+    """The options of a player that does not search."""
+
     temperature: Annotated[float, Field(ge=0)] = 0  # At 0 it plays its first choice.
     symmetries: Annotated[int, Field(ge=1, le=8)] = 1
     int8: bool = False
@@ -38,6 +41,8 @@ class PolicySettings(Settings):
 
 @dataclass(frozen=True)
 class Entrant:
+    """A player that is named for a match, but not yet loaded."""
+
     load: Callable[[], NewPlayer]  # Can be sent to a cluster's workers, and called there.
     identity: Any  # What makes it this player, so that a resumed match is the same match.
     cores: int | None  # That it needs to itself; None if it plays the same on a busy machine.
@@ -59,17 +64,18 @@ def entrant(
         return Entrant(load, command, None if text == "gnugo" else 1)
     options = parse_assignments(filter(None, rest.split(",")))
     name = str(options.pop("model")) if "model" in options else model
-    ours = None if kind == "random" else Model.for_size(size, name)
-    if not ours or kind in POLICIES:
+    if kind in POLICIES:
+        owner = None if kind == "random" else ClassicModel.for_size(size, name)
         sampling = {} if kind in ("sl", "rl") else {"temperature": 1}
         settings = PolicySettings.parse({**sampling, **options}, text)
-        load = functools.partial(_policy_players, ours, kind, settings)
-        return Entrant(load, ours.digest() if ours else kind, None)
+        load = functools.partial(_policy_players, owner, kind, settings)
+        return Entrant(load, owner.digest() if owner else kind, None)
+    ours = model_for_size(size, name)
     if {"seconds", "simulations"} & {*options}:
         search = {
             key: value for key, value in search.items() if key not in ("seconds", "simulations")
         }
-    chosen = search_settings(ours, {"ponder": False, **search, "variant": kind, **options}, text)
+    chosen = ours.search_settings({"ponder": False, **search, "variant": kind, **options}, text)
     repeatable = chosen.simulations and chosen.thread_count == 1 and not chosen.cluster
     return Entrant(
         functools.partial(_engines, ours, chosen),
@@ -79,13 +85,16 @@ def entrant(
 
 
 def _engines(model: Model, settings: SearchSettings) -> NewPlayer:
-    models = search_models(model, settings)
-    new_engine = functools.partial(Engine, models, settings, model.size, model.komi)
-    new_engine().warm_up(model.size)
+    new_search = model.searches(settings)
+
+    def new_engine(seed: int) -> Engine:
+        return Engine(new_search(seed), model.komi)
+
+    new_engine(0).warm_up(model.size)
     return new_engine
 
 
-def _policy_players(model: Model | None, kind: str, settings: PolicySettings) -> NewPlayer:
+def _policy_players(model: ClassicModel | None, kind: str, settings: PolicySettings) -> NewPlayer:
     policy: Policy = LinearPolicy.uniform()
     if model and kind in ("sl", "rl"):
         network = model.evaluator("sl" if kind == "sl" else "rl", settings.int8, settings.gpu)

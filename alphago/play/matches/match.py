@@ -34,6 +34,8 @@ Seconds = Annotated[int, Field(ge=0)]
 
 
 class MatchSettings(Settings):
+    """The options of `alphago match`, apart from the players."""
+
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
     games: Annotated[int, Field(ge=1)]  # For each pair of players.
     komi: Annotated[float, Field(ge=-400, le=400)] = KOMI
@@ -75,6 +77,8 @@ _MAY_CHANGE = {"games", "timeout", "parallel", "cluster", "anchor", "anchor_elo"
 
 
 class Fixture(NamedTuple):
+    """One game of a round robin: its two players' numbers, and which of their games it is."""
+
     first: int
     second: int
     number: int
@@ -107,7 +111,7 @@ def run_match(
         "identities": [e.identity for e in entrants],
         "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE),
     }
-    folder = out or home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
+    folder = out or _folder_for(terms, home)
     pairs = list(itertools.combinations(range(len(players)), 2))
     fixtures = [Fixture(*pair, number) for number in range(settings.games) for pair in pairs]
     timed = settings.main_time or settings.byoyomi or any(e.cores for e in entrants)
@@ -124,6 +128,15 @@ def run_match(
             games = _until_decided(summaries, names[0], test) if test else list(summaries)
     result = {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
     return {**result, "sprt": test.report()} if test else result
+
+
+def _folder_for(terms: dict[str, Any], home: Path) -> Path:
+    """That of the match with these terms, if it has been begun, or else a new one."""
+    for file in sorted(home.glob("match-*/match.json")):
+        with contextlib.suppress(InputError):  # Another match's damage is no concern of this one.
+            if read_json(file, "match") == terms:
+                return file.parent
+    return home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
 
 
 def _summaries(

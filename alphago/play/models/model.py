@@ -1,22 +1,25 @@
 """A model is a folder: `manifest.json`, and a file for each thing that is learned."""
 
 import hashlib
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple, Protocol, Self
 
-from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import Evaluator, ValueFunction, evaluator, value_function
-from alphago.classic.rollouts.linear import LinearPolicy
+from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.search.settings import PLACEMENT, SearchSettings
 from alphago.compute.portable import PortableFiles
+from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.files import read_json
 from alphago.core.settings import bundled
+from alphago.core.statistics import Estimate
+from alphago.core.timing import Figures
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
-from alphago.zero.network import DualNetwork
-from alphago.zero.runtime import Dual
+from alphago.games.go.game import GoGame
+from alphago.games.go.records.store import Games, Positions
+from alphago.mcts.search import RootMove
 
-NetworkPart = Literal["sl", "rl", "value"]
 #: Each is stored as `<part>.h5`.
 PARTS = {
     "sl": "SL policy",
@@ -27,6 +30,13 @@ PARTS = {
     "dual": "Zero network",  # A model has either this or the others.
 }
 MANIFEST = "manifest.json"
+PREDICTIONS = (
+    "policy_accuracy",
+    "rollout_accuracy",
+    "tree_accuracy",
+    "value_mse",
+    "value_mse_constant",
+)
 
 
 def shipped_models() -> dict[str, Path]:
@@ -36,52 +46,98 @@ def shipped_models() -> dict[str, Path]:
     }
 
 
-class Model:
-    """Parts are loaded when first used."""
+class GoSearch(Protocol):
+    """A `TreeSearch` of a game of Go, whose actions are points of the board."""
+
+    settings: SearchSettings
+    rollout_policy: RolloutPolicy  # To judge dead stones by.
+    any_komi: bool  # Otherwise its values hold only near the model's komi.
+    knows_when_to_pass: bool
+
+    def set_position(
+        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
+    ) -> None:
+        """`only` restricts the moves at the root. `mixing` overrides λ, if there is one."""
+
+    def start(self, simulations: int | None = None) -> None: ...
+
+    def wait(self, seconds: float | None = None) -> bool: ...
+
+    def stop(self) -> None: ...
+
+    def run(
+        self,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        watch: Callable[[], None] | None = None,
+    ) -> None: ...
+
+    def moves(self) -> list[RootMove]: ...
+
+    def variation(self, point: int, /) -> list[int]: ...
+
+    @property
+    def simulations(self) -> int: ...
+
+    @property
+    def mixing(self) -> float: ...
+
+
+class SpeedTrial(NamedTuple):
+    """A model's part of the benchmark."""
+
+    positions_from: str
+    one_round: Callable[[], Figures]
+
+
+def model_folder(name: str | Path) -> Path:
+    """`name` is a model's folder, a run's, or that of a shipped model, such as "9x9"."""
+    shipped = shipped_models()
+    folder = shipped.get(name, Path(name)) if isinstance(name, str) else name
+    if (folder / "model" / MANIFEST).is_file():
+        folder /= "model"
+    if not (folder / MANIFEST).is_file():
+        choices = f"; the shipped ones are {', '.join(shipped)}" if shipped else ""
+        raise InputError(f"{name}: not a model (a folder with a {MANIFEST}){choices}")
+    return folder
+
+
+def name_for_size(size: int, name: str | Path | None) -> str | Path:
+    """The name given, or else that of the shipped model for this board."""
+    if name is None and f"{size}x{size}" not in shipped_models():
+        raise InputError(f"no {size}x{size} model is shipped: train one, and give it with --model")
+    return name or f"{size}x{size}"
+
+
+class Model(ABC):
+    """What every model can do. Its parts are loaded when first used."""
 
     def __init__(self, name: str | Path) -> None:
-        """`name` is a folder, or that of a shipped model, such as "9x9"."""
-        shipped = shipped_models()
-        self.folder = shipped.get(name, Path(name)) if isinstance(name, str) else name
-        if (self.folder / "model" / MANIFEST).is_file():  # The folder of a run.
-            self.folder /= "model"
-        if not (self.folder / MANIFEST).is_file():
-            choices = f"; the shipped ones are {', '.join(shipped)}" if shipped else ""
-            raise InputError(f"{name}: not a model (a folder with a {MANIFEST}){choices}")
+        self.folder = model_folder(name)
         self.manifest = read_json(self.folder / MANIFEST, "model")
         try:
             self.size, self.komi = int(self.manifest["size"]), float(self.manifest["komi"])
-            self.search_settings: dict[str, Any] = dict(self.manifest["search"])
+            self._search_settings: dict[str, Any] = dict(self.manifest["search"])
             if not MIN_SIZE <= self.size <= MAX_SIZE:
                 raise ValueError("impossible board size")
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self.folder / MANIFEST}: damaged, or not a model file") from None
-        self._evaluators: dict[tuple[str, bool, bool], Evaluator] = {}
-        self._values: dict[tuple[bool, bool], ValueFunction] = {}
-        self._duals: dict[tuple[bool, bool], Dual] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On its way to a cluster's worker, a model takes its files along."""
-        return _unpacked, (PortableFiles(self.folder.resolve()),)
+        return _unpacked, (type(self), PortableFiles(self.folder.resolve()))
 
     @classmethod
-    def for_size(cls, size: int, name: str | Path | None = None) -> "Model":
+    def for_size(cls, size: int, name: str | Path | None = None) -> Self:
         """The model named, which must be of this size, or else the shipped one."""
-        if name is None and f"{size}x{size}" not in shipped_models():
-            raise InputError(
-                f"no {size}x{size} model is shipped: train one, and give it with --model"
-            )
-        model = cls(name or f"{size}x{size}")
+        model = cls(name_for_size(size, name))
         if model.size != size:
             raise InputError(f"{name}: a {model.size}x{model.size} model cannot play {size}x{size}")
         return model
 
     def has(self, part: str) -> bool:
+        """Is there a file for this one of the PARTS?"""
         return (self.folder / f"{part}.h5").is_file()
-
-    @property
-    def is_zero(self) -> bool:
-        return self.has("dual")
 
     def digest(self) -> str:
         """Of the weights."""
@@ -93,46 +149,48 @@ class Model:
             raise InputError(f"{self.folder}: this model has no {PARTS[part]} ({part}.h5)")
         return self.folder / f"{part}.h5"
 
-    def network(self, part: NetworkPart) -> Network:
-        network = Network.load(self.file(part))
-        if network.size != self.size or (network.kind == "value") != (part == "value"):
-            found = f"a {network.size}x{network.size} {network.kind} network"
-            raise InputError(f"{self.file(part)}: {found} is no {PARTS[part]} for this model")
-        return network
+    def search_settings(self, changes: Mapping[str, Any], source: object) -> SearchSettings:
+        """Its own settings with `changes`, in which one kind of limit replaces the other."""
+        stored = {
+            key: value for key, value in self._search_settings.items() if key not in PLACEMENT
+        }
+        own = SearchSettings.parse(stored, self.folder)
+        limits = (
+            {"seconds": None, "simulations": None}
+            if {"seconds", "simulations"} & {*changes}
+            else {}
+        )
+        return own.changed({**limits, **changes}, source)
 
-    def evaluator(self, part: NetworkPart, int8: bool = False, gpu: bool = False) -> Evaluator:
-        if (part, int8, gpu) not in self._evaluators:
-            self._evaluators[part, int8, gpu] = evaluator(self.network(part), int8, gpu)
-        return self._evaluators[part, int8, gpu]
+    @abstractmethod
+    def searches(
+        self, settings: SearchSettings, any_mixing: bool = False
+    ) -> Callable[[int], GoSearch]:
+        """Loads what a search needs, and returns a way to make one from a seed. With `any_mixing`,
+        it loads enough for λ to be changed later."""
 
-    def value(self, int8: bool = False, gpu: bool = False) -> ValueFunction:
-        if (int8, gpu) not in self._values:
-            self._values[int8, gpu] = value_function(self.network("value"), int8, gpu)
-        return self._values[int8, gpu]
+    @abstractmethod
+    def policy(self, game: GoGame, part: str = "sl") -> Array:
+        """The probability of playing on each point, by index. "sl" is the search's usual prior."""
 
-    @cached_property
-    def knows_any_komi(self) -> bool:
-        """Otherwise its values hold only near `komi`."""
-        return self.has("value") and self.network("value").has_score_head
+    @abstractmethod
+    def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:
+        """The expected outcome of each game, for its player to move."""
 
-    def dual(self, int8: bool = False, gpu: bool = False) -> Dual:
-        if (int8, gpu) not in self._duals:
-            network = DualNetwork.load(self.file("dual"))
-            if network.size != self.size:
-                raise InputError(f"{self.file('dual')}: is not for {self.size}x{self.size}")
-            self._duals[int8, gpu] = Dual.of(network, int8, gpu)
-        return self._duals[int8, gpu]
+    @abstractmethod
+    def predictions(
+        self, positions: Positions, symmetries: int, threads: int
+    ) -> dict[str, Estimate]:
+        """How well it predicts moves and outcomes: those of the PREDICTIONS that it can give."""
 
-    @cached_property
-    def rollout(self) -> LinearPolicy:
-        return LinearPolicy.load(self.file("rollout"))
-
-    @cached_property
-    def tree(self) -> LinearPolicy:
-        return LinearPolicy.load(self.file("tree"))
+    @abstractmethod
+    def speed_trial(
+        self, settings: SearchSettings, games: Games | None, seconds: float
+    ) -> SpeedTrial:
+        """Each figure is timed for `seconds`, on positions from `games` if it needs any."""
 
 
-def _unpacked(portable: PortableFiles) -> Model:
-    model = Model(portable.path)
+def _unpacked(kind: type[Model], portable: PortableFiles) -> Model:
+    model = kind(portable.path)
     model.__dict__["portable"] = portable  # The files last as long as it does.
     return model

@@ -8,10 +8,14 @@ from alphago.core.arrays import Array
 from alphago.core.jit import inline, kernel
 from alphago.games.go.board import BOARD, give_turn, play, replay
 from alphago.games.go.coords import BLACK, MAX_AREA, POINT_OF, WHITE
-from alphago.games.go.features.planes import Workspace, encode, own_workspace
-from alphago.games.go.symmetry import index_images
+from alphago.games.go.game import GoGame
+from alphago.games.go.records.store import Positions
 
-BOARDS, HISTORY_PLANES = 8, 17
+BOARDS = 8
+HISTORY_PLANES = (
+    *(f"{side}_stones_{age}_ago" for age in range(BOARDS) for side in ("own", "opponent")),
+    "black_to_move",
+)
 
 History = Any  #: One record of HISTORY.
 #: A board with its past. Bit k of `black[index]` says that Black had a stone there k moves ago.
@@ -48,14 +52,11 @@ def recall(history: History, size: int, moves: Array, setup: int, to_move: int) 
 
 
 @kernel
-def encode_history(history: History, image: Array, work: Workspace, out: Array) -> None:
-    """Like `encode`. The width of `out` chooses between the 17 planes and the handmade 49."""
-    if out.shape[1] != HISTORY_PLANES:
-        encode(history.board, image, work, out)
-        return
+def encode_history(history: History, out: Array) -> None:
+    """Fill `out[index, plane]`."""
     black = history.board.to_move == BLACK
     for index in range(len(out)):
-        planes = out[image[index]]
+        planes = out[index]
         own = history.black[index] if black else history.white[index]
         other = history.white[index] if black else history.black[index]
         for age in range(BOARDS):
@@ -63,16 +64,27 @@ def encode_history(history: History, image: Array, work: Workspace, out: Array) 
         planes[2 * BOARDS] = black
 
 
+def histories_of(*games: GoGame) -> Array:
+    """An array of HISTORY, with the present position of each game."""
+    histories = np.zeros(len(games), HISTORY)
+    for history, game in zip(histories, games, strict=True):
+        recall(history, game.size, game.move_array(), len(game.setup), game.to_move)
+    return histories
+
+
 @kernel
-def _encode_all(histories: Array, images: Array, turns: Array, work: Workspace, out: Array) -> None:
+def _recall_all(
+    histories: Array, size: int, moves: Array, starts: Array, setups: Array, ends: Array
+) -> None:
     for i in range(len(histories)):
-        encode_history(histories[i], images[turns[i]], work, out[i])
+        recall(histories[i], size, moves[starts[i] : ends[i]], setups[i], np.sign(moves[ends[i]]))
 
 
-def history_planes(histories: Array, planes: int, symmetries: Array | int = 0) -> Array:
-    """uint8 [position, row, column, plane], each position under its symmetry."""
-    size = int(histories["board"]["size"][0])
-    out = np.empty((len(histories), size * size, planes), np.uint8)
-    turns = np.zeros(len(histories), np.int64) + symmetries
-    _encode_all(histories, index_images(size), turns, own_workspace(), out)
-    return out.reshape(len(histories), size, size, planes)
+def histories_at(positions: Positions) -> Array:
+    """An array of HISTORY, with these positions of recorded games."""
+    games, numbers = positions.games, positions.game_numbers
+    histories, setups = np.zeros(len(positions), HISTORY), games.table["setup"][numbers]
+    _recall_all(
+        histories, games.size, games.moves, positions.starts[numbers], setups, positions.offsets
+    )
+    return histories

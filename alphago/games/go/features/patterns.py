@@ -40,6 +40,7 @@ PATTERNS = np.dtype([("code", "i1", GRID), ("square", "i4", GRID)], align=True)
 
 @inline
 def code_at(board: Board, point: int) -> int:
+    """What a pattern knows about one point: its colour, and its chain's liberties."""
     colour = board.colour[point]
     stone = min(liberties_at(board, point), 3) + _WHITE_BIT * (colour == WHITE)
     return 0 if colour == EMPTY else _EDGE_CODE if colour == EDGE else stone
@@ -47,6 +48,7 @@ def code_at(board: Board, point: int) -> int:
 
 @kernel
 def square_at(board: Board, point: int) -> int:
+    """The key of the 3x3 pattern around a point."""
     key = 0
     for place in range(SQUARE):
         key |= code_at(board, point + OFFSETS[place]) << BITS * place
@@ -71,6 +73,7 @@ def describe(board: Board, patterns: Patterns) -> None:
 
 @inline
 def diamond_at(patterns: Patterns, point: int) -> int:
+    """The key of the 12-point pattern around a point."""
     key = patterns.square[point] | patterns.code[point] << BITS * DIAMOND
     for place in range(SQUARE, DIAMOND):
         key |= patterns.code[point + OFFSETS[place]] << BITS * place

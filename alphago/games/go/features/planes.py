@@ -1,14 +1,19 @@
-"""The networks' input planes (Extended Data Table 2), seen from the player to move."""
+"""The networks' input planes (Extended Data Table 2), seen from the player to move.
 
+To add a plane, add a row to `FEATURES`. New networks then read it, and stored ones are unaffected.
+"""
+
+import functools
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import inline, kernel
+from alphago.core.jit import kernel, piece
 from alphago.games.go.board import Board, is_eye, is_legal, liberties_at
-from alphago.games.go.coords import BLACK, EMPTY, INDEX_OF, POINT_OF
+from alphago.games.go.coords import BLACK, EMPTY, GRID, POINT_OF
 from alphago.games.go.ladders import (
     MAX_DEFENCES,
     is_ladder_capture,
@@ -24,33 +29,101 @@ from alphago.games.go.tactics import (
     two_liberties,
 )
 
-# The first plane of each feature.
-OWN, OPPONENT, VACANT, ONES = 0, 1, 2, 3
-TURNS_SINCE = 4
-LIBERTIES = 12
-CAPTURE_SIZE = 20
-SELF_ATARI_SIZE = 28
-LIBERTIES_AFTER_MOVE = 36
-LADDER_CAPTURE, LADDER_ESCAPE, SENSIBLENESS, ZEROS = 44, 45, 46, 47
-COLOUR = 48  # For the value network only.
-
-PLANES = 49
-BUCKETS = 8
+BUCKETS = 8  # The planes of a feature that counts. The last takes all the larger counts too.
+NONE = -1  # As a count: no plane is set.
 
 
-def _counted(feature: str, least: int) -> list[str]:
-    return [f"{feature} {least + n}{'+' * (n == BUCKETS - 1)}" for n in range(BUCKETS)]
+class Point(NamedTuple):
+    """A point of the board, with the facts about it that are too slow to work out twice."""
+
+    board: Board
+    point: int
+    is_stone: bool
+    is_legal: bool
+    liberties_after: int  # Of a stone played here, up to BUCKETS; 0 if that is illegal.
+    captures_ladder: bool
+    escapes_ladder: bool
 
 
-PLANE_NAMES = (
-    *("own stones", "opponent's stones", "empty", "ones"),
-    *_counted("turns since", 0),
-    *_counted("liberties", 1),
-    *_counted("capture size", 0),
-    *_counted("self-atari size", 1),
-    *_counted("liberties after move", 1),
-    *("ladder capture", "ladder escape", "sensibleness", "zeros", "Black to move"),
+class PlaneFeature(NamedTuple):
+    """A row of Table 2. `value` is compiled as a kernel, and gives True, False or a count."""
+
+    name: str
+    value: Callable[[Point], int]
+    counts_from: int | None = None  # With this, it has BUCKETS planes instead of one.
+    for_policy: bool = True
+
+    @property
+    def plane_names(self) -> list[str]:
+        if self.counts_from is None:
+            return [self.name]
+        names = [f"{self.name}_{self.counts_from + bucket}" for bucket in range(BUCKETS)]
+        return [*names[:-1], f"{names[-1]}+"]
+
+
+def _turns_since(at: Point) -> int:
+    return at.board.move_number - at.board.placed[at.point] if at.is_stone else NONE
+
+
+def _liberties(at: Point) -> int:
+    return liberties_at(at.board, at.point) if at.is_stone else NONE
+
+
+def _capture_size(at: Point) -> int:
+    return capture_size(at.board, at.point) if at.is_legal else NONE
+
+
+def _self_atari_size(at: Point) -> int:
+    return chain_size_after(at.board, at.point) if at.liberties_after == 1 else NONE
+
+
+def _is_sensible(at: Point) -> bool:
+    return at.is_legal and not is_eye(at.board, at.point, at.board.to_move)
+
+
+FEATURES = (
+    PlaneFeature("own_stones", lambda at: at.board.colour[at.point] == at.board.to_move),
+    PlaneFeature("opponent_stones", lambda at: at.board.colour[at.point] == -at.board.to_move),
+    PlaneFeature("empty", lambda at: not at.is_stone),
+    PlaneFeature("ones", lambda at: True),
+    PlaneFeature("turns_since", _turns_since, counts_from=0),
+    PlaneFeature("liberties", _liberties, counts_from=1),
+    PlaneFeature("capture_size", _capture_size, counts_from=0),
+    PlaneFeature("self_atari_size", _self_atari_size, counts_from=1),
+    PlaneFeature("liberties_after_move", lambda at: at.liberties_after, counts_from=1),
+    PlaneFeature("ladder_capture", lambda at: at.captures_ladder),
+    PlaneFeature("ladder_escape", lambda at: at.escapes_ladder),
+    PlaneFeature("sensibleness", _is_sensible),
+    PlaneFeature("zeros", lambda at: False),
+    PlaneFeature("black_to_move", lambda at: at.board.to_move == BLACK, for_policy=False),
 )
+
+PLANE_NAMES = tuple(name for feature in FEATURES for name in feature.plane_names)
+PLANES = len(PLANE_NAMES)
+#: The number of each feature's first plane.
+FIRST_PLANE = {feature.name: PLANE_NAMES.index(feature.plane_names[0]) for feature in FEATURES}
+
+Marker = Callable[[Point, Array], None]
+
+
+def _marking_also(mark_earlier: Marker, feature: PlaneFeature) -> Marker:
+    """A kernel cannot loop over functions, so the table is folded into one, a row at a time."""
+    value_at, first = piece(feature.value), FIRST_PLANE[feature.name]
+    least = 1 if feature.counts_from is None else feature.counts_from
+    last_bucket = len(feature.plane_names) - 1
+
+    @piece
+    def mark(at: Point, planes: Array) -> None:
+        mark_earlier(at, planes)
+        bucket = value_at(at) - least
+        if bucket >= 0:
+            planes[first + min(bucket, last_bucket)] = 1
+
+    return mark
+
+
+_mark_nothing: Marker = piece(lambda at, planes: None)
+_mark_planes = functools.reduce(_marking_also, FEATURES, _mark_nothing)
 
 
 class Workspace(NamedTuple):
@@ -58,75 +131,57 @@ class Workspace(NamedTuple):
 
     ladder_stack: Array
     tries: Array
+    ladder_moves: Array  # For each point, the sum of _CAPTURES and _ESCAPES as they apply.
 
 
+_CAPTURES, _ESCAPES = 1, 2
 _local = threading.local()
 
 
 def new_workspace() -> Workspace:
-    return Workspace(new_ladder_stack(), np.zeros(MAX_DEFENCES, np.int16))
+    return Workspace(new_ladder_stack(), np.zeros(MAX_DEFENCES, np.int16), np.zeros(GRID, np.int8))
 
 
 def own_workspace() -> Workspace:
+    """The calling thread's."""
     if not hasattr(_local, "workspace"):
         _local.workspace = new_workspace()
     return _local.workspace
 
 
-@inline
-def _bucket(first_plane: int, count: int) -> int:
-    return first_plane + min(count, BUCKETS - 1)
-
-
-@inline
-def _mark_stone(board: Board, point: int, planes: Array) -> None:
-    planes[OWN if board.colour[point] == board.to_move else OPPONENT] = 1
-    planes[_bucket(TURNS_SINCE, board.move_number - board.placed[point])] = 1
-    planes[_bucket(LIBERTIES, liberties_at(board, point) - 1)] = 1
-
-
-@inline
-def _mark_move(board: Board, point: int, planes: Array) -> None:
-    liberties = liberties_after(board, point, BUCKETS)
-    planes[_bucket(CAPTURE_SIZE, capture_size(board, point))] = 1
-    planes[_bucket(LIBERTIES_AFTER_MOVE, liberties - 1)] = 1
-    if liberties == 1:
-        planes[_bucket(SELF_ATARI_SIZE, chain_size_after(board, point) - 1)] = 1
-    planes[SENSIBLENESS] = not is_eye(board, point, board.to_move)
-
-
 @kernel
-def _mark_ladders(board: Board, chain: int, image: Array, work: Workspace, out: Array) -> None:
+def _read_ladders(board: Board, chain: int, work: Workspace) -> None:
     if board.colour[chain] != board.to_move and board.liberties[chain] == 2:
         for point in two_liberties(board, chain):
             if is_legal(board, point) and is_ladder_capture(board, point, chain, work.ladder_stack):
-                out[image[INDEX_OF[board.size, point]], LADDER_CAPTURE] = 1
+                work.ladder_moves[point] |= _CAPTURES
     elif board.colour[chain] == board.to_move and board.liberties[chain] == 1:
         for i in range(defences(board, chain, work.tries, 0)):
             point = work.tries[i]
             if is_legal(board, point) and is_ladder_escape(board, point, chain, work.ladder_stack):
-                out[image[INDEX_OF[board.size, point]], LADDER_ESCAPE] = 1
+                work.ladder_moves[point] |= _ESCAPES
 
 
 @kernel
 def encode(board: Board, image: Array, work: Workspace, out: Array) -> None:
     """Fill `out[image[index], plane]`, where `image` is a row of `index_images`."""
+    for point in range(GRID):
+        work.ladder_moves[point] = 0
     for index in range(len(out)):
         for plane in range(PLANES):
             out[index, plane] = 0
     for index in range(len(out)):
         point = POINT_OF[board.size, index]
-        planes = out[image[index]]
-        planes[ONES] = 1
-        planes[COLOUR] = board.to_move == BLACK
-        if board.colour[point] == EMPTY:
-            planes[VACANT] = 1
-            if is_legal(board, point):
-                _mark_move(board, point, planes)
-        else:
-            _mark_stone(board, point, planes)
         if board.chain[point] == point and board.liberties[point] <= 2:
-            _mark_ladders(board, point, image, work, out)
+            _read_ladders(board, point, work)
+    for index in range(len(out)):
+        point = POINT_OF[board.size, index]
+        is_stone, ladder = board.colour[point] != EMPTY, work.ladder_moves[point]
+        legal = not is_stone and is_legal(board, point)
+        liberties = liberties_after(board, point, BUCKETS) if legal else 0
+        captures, escapes = ladder & _CAPTURES > 0, ladder & _ESCAPES > 0
+        at = Point(board, point, is_stone, legal, liberties, captures, escapes)
+        _mark_planes(at, out[image[index]])
 
 
 @kernel
@@ -146,10 +201,11 @@ def input_planes(boards: Array, symmetries: Array | int = 0) -> Array:
 
 def legal_moves(planes: Array) -> Array:
     """bool [board, index]. Every legal point has some capture size, if only zero."""
-    buckets = np.ascontiguousarray(planes[..., CAPTURE_SIZE : CAPTURE_SIZE + BUCKETS])
+    first = FIRST_PLANE["capture_size"]
+    buckets = np.ascontiguousarray(planes[..., first : first + BUCKETS])
     return buckets.view(np.uint64).reshape(len(planes), -1) != 0
 
 
 def sensible_moves(planes: Array) -> Array:
     """bool [board, index]."""
-    return planes[..., SENSIBLENESS].reshape(len(planes), -1) != 0
+    return planes[..., FIRST_PLANE["sensibleness"]].reshape(len(planes), -1) != 0

@@ -12,6 +12,8 @@ from alphago.games.go.records.spellings import parse_date, parse_rank, parse_rat
 
 
 class Filters(Settings):
+    """Which records to keep. The section `filters`."""
+
     min_rank: str | None = None  # Of both players, such as "6d".
     min_rating: int | None = None  # Of both players.
     since: datetime.date | None = None

@@ -28,6 +28,8 @@ _BYTES_WORTH_A_PROCESS = 2**19
 
 
 class Skipped(NamedTuple):
+    """A row of the CSV that accounts for the records left out."""
+
     file: str
     index: int  # type: ignore[assignment]  # Of the record in its file, from 1; 0 for a whole file.
     move: int | None

@@ -8,6 +8,7 @@ from typing import Any
 from alphago.games.go.records.record import MAX_RECORD_BYTES, Unusable
 
 _CHUNK = 2**18
+_WIDE = [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
 
 
 def _property(*names: str) -> bytes:
@@ -120,7 +121,7 @@ def _closing(buffer: bytes, start: int) -> int | None:
 def _chunks(stream: Any) -> Iterator[bytes]:
     """The stream's bytes, with UTF-16 and UTF-32 turned into UTF-8. No chunk is empty."""
     chunk = stream.read(512)
-    encoding = _wide_encoding(chunk)
+    encoding = _wide_encoding(chunk) if b"\0" in chunk else None
     decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
     while chunk:
         if text := decoder.decode(chunk).encode() if decoder else chunk:
@@ -129,10 +130,6 @@ def _chunks(stream: Any) -> Iterator[bytes]:
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        if head.startswith("\ufeff".encode(encoding)):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+    import chardet
+
+    return chardet.detect(head, include_encodings=_WIDE, no_match_encoding=None)["encoding"]

@@ -6,6 +6,7 @@ The trainers of networks are imported only when they run, since they bring in Te
 import shutil
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,14 +22,14 @@ from alphago.games.go.records.filters import Filters
 from alphago.games.go.records.ingest import ingest
 from alphago.games.go.records.sources import list_files
 from alphago.games.go.records.store import SPLITS, Games
-from alphago.play.models.model import Model, NetworkPart
-from alphago.stages.evaluation import evaluate_run
+from alphago.play.models.classic import ClassicModel, NetworkPart
+from alphago.stages.classic import costs
+from alphago.stages.classic.evaluation import evaluate_run
 from alphago.stages.model_folder import write_model
+from alphago.stages.pipeline import Pipeline, Results, scaled
 from alphago.stages.settings import ClassicSettings, game_paths
-from alphago.stages.stage import Stage, chosen, file_digest
+from alphago.stages.stage import Cost, CostOf, Stage, chosen, file_digest
 from alphago.training.context import WorkContext
-
-Results = dict[str, Any]
 
 
 def _games(stage: Stage) -> Games:
@@ -60,24 +61,26 @@ class _Stored(NamedTuple):
         return {**settings, key: self.label} if self.network else settings
 
 
-class ClassicPipeline:
-    def __init__(self, name: str, pipeline: ClassicSettings, folder: Path) -> None:
-        self.name, self.pipeline, self.folder = name, pipeline, folder
-        self.stages: dict[str, Stage] = {}
-        games = rollout_games = self._ingest("ingest", pipeline.sgf, pipeline.filters)
-        if pipeline.rollout.sgf:
-            rollout_games = self._ingest("ingest-rollout", pipeline.rollout.sgf, Filters())
+class ClassicPipeline(Pipeline[ClassicSettings]):
+    """From expert games to AlphaGo."""
+
+    settings_kind = ClassicSettings
+
+    def __init__(self, name: str, run: ClassicSettings, folder: Path) -> None:
+        super().__init__(name, run, folder)
+        games = rollout_games = self._ingest("ingest", run.sgf, run.filters)
+        if run.rollout.sgf:
+            rollout_games = self._ingest("ingest-rollout", run.rollout.sgf, Filters())
         sl = self._sl(games)
         linear = self._rollout(rollout_games)
         rl, value = sl, None
-        for number in range(1, pipeline.passes + 1):
+        for number in range(1, run.passes + 1):
             suffix = f"-{number}" if number > 1 else ""
             rl = self._rl(f"rl{suffix}", sl, value, linear)
             data = self._value_data(f"value-data{suffix}", sl, rl, games, linear)
-            start = {"sl": sl, "rl": rl}.get(pipeline.value.start_from)
+            start = {"sl": sl, "rl": rl}.get(run.value.start_from)
             value = self._value(f"value{suffix}", data, start, games)
         assert value
-        #: The stage and file of each part of the model.
         self.parts = {
             "sl": (sl, "network.h5"),
             "rollout": (linear, "rollout.h5"),
@@ -92,20 +95,24 @@ class ClassicPipeline:
         name: str,
         settings: dict[str, Any],
         work: Callable[[WorkContext], Results],
+        cost: CostOf,
         *needs: Stage | None,
         steps: int | None = None,
     ) -> Stage:
-        if self.pipeline.reuse.model and name in self.pipeline.reuse.stages:
+        if self.settings.reuse.model and name in self.settings.reuse.stages:
             return self._reused(name)
-        seed = zlib.crc32(f"{self.pipeline.seed} {name}".encode()) if needs else 0
+        seed = zlib.crc32(f"{self.settings.seed} {name}".encode()) if needs else 0
         inputs = [stage for stage in needs if stage]
-        self.stages[name] = Stage(name, self.folder, settings, work, inputs, seed, steps)
+        self.stages[name] = Stage(name, self.folder, settings, work, inputs, seed, steps, cost)
         return self.stages[name]
 
     def _reused(self, name: str) -> Stage:
-        model = Model.for_size(self.pipeline.size, self.pipeline.reuse.model)
+        model = ClassicModel.for_size(self.settings.size, self.settings.reuse.model)
         parts = {"rollout.h5": "rollout", "tree.h5": "tree"} if name == "rollout" else {}
         files = {to: model.file(part) for to, part in (parts or {"network.h5": name}).items()}
+
+        def cost(settings: ClassicSettings, rates: costs.Rates) -> Cost:
+            return Cost(0, sum(file.stat().st_size for file in files.values()))
 
         def work(context: WorkContext) -> Results:
             for to, file in files.items():
@@ -113,25 +120,25 @@ class ClassicPipeline:
             return {**model.manifest.get("parts", {}).get(name, {}), "reused": True}
 
         settings = {"files": [file_digest(file)[:16] for file in files.values()]}
-        self.stages[name] = Stage(name, self.folder, settings, work)
+        self.stages[name] = Stage(name, self.folder, settings, work, cost=cost)
         return self.stages[name]
 
-    def _stored(self, name: str | None, part: NetworkPart, *keywords: str | None) -> _Stored:
-        """The network of the model that a setting names, unless the name is one of its keywords."""
-        if name in keywords:
-            return _Stored(None, name)
-        model = Model.for_size(self.pipeline.size, name)
+    def _stored(self, name: str | None, part: NetworkPart) -> _Stored:
+        """The network of the model that a setting names, if it names one."""
+        if name is None:
+            return _Stored(None, None)
+        model = ClassicModel.for_size(self.settings.size, name)
         return _Stored(model.network(part), file_digest(model.file(part))[:16])
 
     def _ingest(self, name: str, sgf: tuple[Path, ...], filters: Filters) -> Stage:
-        paths, size = game_paths(sgf), self.pipeline.size
+        paths, size = game_paths(sgf), self.settings.size
         files = list_files(paths)
 
         def work(context: WorkContext) -> Results:
             summary = ingest(paths, size, context.folder / "games.h5", filters)
             games = Games.load(context.folder / "games.h5")
             splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
-            if not (splits["train"] if self.pipeline.is_fine_tuning else all(splits.values())):
+            if not (splits["train"] if self.settings.is_fine_tuning else all(splits.values())):
                 shutil.rmtree(context.folder)
                 raise InputError(
                     f"{paths[0]}: {len(games)} usable games are too few to hold some out"
@@ -148,11 +155,11 @@ class ClassicPipeline:
             "filters": chosen(filters),
             "files": [file_digest(f)[:16] for f in files],
         }
-        return self._add(name, settings, work)
+        return self._add(name, settings, work, partial(costs.ingest, files))
 
     def _sl(self, games: Stage) -> Stage:
-        settings = self.pipeline.sl
-        start = self._stored(settings.start_from, "sl", "random")
+        settings = self.settings.sl
+        start = self._stored(settings.start_model, "sl")
 
         def work(context: WorkContext) -> Results:
             from alphago.classic.training.supervised import train_sl_policy
@@ -160,10 +167,12 @@ class ClassicPipeline:
             trained = train_sl_policy(context, _games(games), settings, start.network)
             return _keep(context, *trained, settings.steps)
 
-        return self._add("sl", start.named_in(chosen(settings)), work, games, steps=settings.steps)
+        return self._add(
+            "sl", start.named_in(chosen(settings)), work, costs.sl, games, steps=settings.steps
+        )
 
     def _rollout(self, games: Stage) -> Stage:
-        settings = self.pipeline.rollout
+        settings = self.settings.rollout
 
         def work(context: WorkContext) -> Results:
             policies, curve = train_linear_policies(context, _games(games), settings)
@@ -173,12 +182,12 @@ class ClassicPipeline:
             weights = {feature: len(span) for feature, span in spans.items()}
             return {"weights": weights, "positions": settings.positions, "curve": curve}
 
-        return self._add("rollout", chosen(settings, "sgf"), work, games)
+        return self._add("rollout", chosen(settings, "sgf"), work, costs.rollout, games)
 
     def _rl(self, name: str, sl: Stage, last_value: Stage | None, linear: Stage) -> Stage:
-        settings, komi = self.pipeline.rl, self.pipeline.komi
-        start = self._stored(settings.start_from, "rl", "sl")
-        stored_value = self._stored(settings.baseline, "value", None)
+        settings, komi = self.settings.rl, self.settings.komi
+        start = self._stored(settings.start_model, "rl")
+        stored_value = self._stored(settings.baseline, "value")
         settler = linear if settings.stop_when_settled else None
 
         def work(context: WorkContext) -> Results:
@@ -192,10 +201,12 @@ class ClassicPipeline:
 
         named = stored_value.named_in(start.named_in(chosen(settings)), "baseline")
         needs = sl, last_value, settler
-        return self._add(name, {"komi": komi, **named}, work, *needs, steps=settings.steps)
+        return self._add(
+            name, {"komi": komi, **named}, work, costs.rl, *needs, steps=settings.steps
+        )
 
     def _value_data(self, name: str, sl: Stage, rl: Stage, games: Stage, linear: Stage) -> Stage:
-        settings, size, komi = self.pipeline.value_data, self.pipeline.size, self.pipeline.komi
+        settings, size, komi = self.settings.value_data, self.settings.size, self.settings.komi
         finisher = rl if settings.policy == "rl" else sl
         experts = games if settings.openings == "expert" else None
         settler = linear if settings.stop_when_settled else None
@@ -209,11 +220,11 @@ class ClassicPipeline:
             return {"games": settings.games}
 
         needs = sl, finisher, experts, settler
-        return self._add(name, {"komi": komi, **chosen(settings)}, work, *needs)
+        return self._add(name, {"komi": komi, **chosen(settings)}, work, costs.value_data, *needs)
 
     def _value(self, name: str, data: Stage, policy: Stage | None, games: Stage) -> Stage:
-        settings = self.pipeline.value
-        stored = self._stored(settings.start_from, "value", "random", "sl", "rl")
+        settings = self.settings.value
+        stored = self._stored(settings.start_model, "value")
         experts = games if settings.expert_share else None
 
         def work(context: WorkContext) -> Results:
@@ -225,24 +236,26 @@ class ClassicPipeline:
             return _keep(context, *trained, settings.steps)
 
         named = stored.named_in(chosen(settings))
-        return self._add(name, named, work, data, policy, experts, steps=settings.steps)
+        return self._add(
+            name, named, work, costs.value, data, policy, experts, steps=settings.steps
+        )
 
     def _evaluate(self, games: Stage, rollout_games: Stage, data: Stage) -> Stage:
-        pipeline = self.pipeline
+        run = self.settings
 
         def work(context: WorkContext) -> Results:
             write_model(context.folder / "model", self.manifest(), self.finished_parts())
-            return evaluate_run(
-                context, pipeline, _games(games), _games(rollout_games), _shards(data)
-            )
+            return evaluate_run(context, run, _games(games), _games(rollout_games), _shards(data))
 
         parts = [stage for stage, _ in self.parts.values()]
-        settings = {"search": chosen(pipeline.search), **chosen(pipeline.evaluate)}
-        return self._add("evaluate", settings, work, games, rollout_games, data, *parts)
+        settings = {"search": chosen(run.search), **chosen(run.evaluate)}
+        return self._add(
+            "evaluate", settings, work, costs.evaluate, games, rollout_games, data, *parts
+        )
 
     def _report(self, evaluation: Stage, games: Stage) -> Stage:
         def work(context: WorkContext) -> Results:
-            from alphago.stages.report import write_report
+            from alphago.stages.classic.report import write_report
 
             receipts = {
                 name: stage.receipt() for name, stage in self.stages.items() if name != "report"
@@ -251,28 +264,38 @@ class ClassicPipeline:
             write_report(
                 context.folder / "report.html",
                 self.name,
-                self.pipeline,
+                self.settings,
                 receipts,
                 model,
                 _games(games),
             )
             return {}
 
-        return self._add("report", {"name": self.name}, work, evaluation, *self.stages.values())
+        return self._add(
+            "report", {"name": self.name}, work, costs.report, evaluation, *self.stages.values()
+        )
 
-    def finished_parts(self) -> dict[str, Path]:
-        return {
-            part: stage.folder / file
-            for part, (stage, file) in self.parts.items()
-            if stage.is_done()
-        }
+    def measure_rates(self) -> costs.Rates:
+        from alphago.stages.classic.rates import measure_rates
 
-    def manifest(self) -> dict[str, Any]:
-        stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]
+        return measure_rates(self.settings)
+
+    def lengths(self, factor: float) -> dict[str, Any]:
+        """Measuring shrinks with the rest, but never grows."""
+        run, less = self.settings, min(factor, 1)
         return {
-            "size": self.pipeline.size,
-            "komi": self.pipeline.komi,
-            "search": chosen(self.pipeline.search),
-            "parts": {part: self.parts[part][0].facts() for part in self.finished_parts()},
-            "data": {stage.name: stage.facts() for stage in stores},
+            "sl.steps": scaled(run.sl.steps, factor),
+            "sl.halve_every": scaled(run.sl.halve_every, factor),
+            "sl.curve_points": scaled(run.sl.curve_points, less),
+            "rollout.positions": scaled(run.rollout.positions, less, 10_000),
+            "rl.steps": scaled(run.rl.steps, factor),
+            "rl.pool_every": scaled(run.rl.pool_every, factor),
+            "rl.curve_points": scaled(run.rl.curve_points, less),
+            "value_data.games": scaled(run.value_data.games, factor, 4),
+            "value_data.shard_games": scaled(run.value_data.shard_games, less, 4),
+            "value.steps": scaled(run.value.steps, factor),
+            "value.curve_points": scaled(run.value.curve_points, less),
+            "evaluate.positions": scaled(run.evaluate.positions, less, 100),
+            "evaluate.rl_games": scaled(run.evaluate.rl_games, less, 2),
+            "evaluate.search_games": scaled(run.evaluate.search_games, less, 2),
         }

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.ticker import PercentFormatter
 
 from alphago.core.files import write_bytes
-from alphago.stages.report import chart, embedded
+from alphago.stages.charts import TEMPLATES, chart, embedded
 from alphago.stages.settings import ZeroSettings
 from alphago.views.pages import render
 
@@ -18,7 +18,7 @@ _FIGURES = {
 
 
 def write_zero_report(
-    path: Path, name: str, pipeline: ZeroSettings, receipts: Mapping[str, Any]
+    path: Path, name: str, run: ZeroSettings, receipts: Mapping[str, Any]
 ) -> None:
     training, test = (receipts[stage]["results"] for stage in ("self-play", "evaluate"))
     curve = training["curve"]
@@ -37,9 +37,9 @@ def write_zero_report(
         resigning.plot(minutes, [at[key] for at in curve], ".-", label=label)
     resigning.yaxis.set_major_formatter(PercentFormatter(1))
     page = render(
-        Path(__file__).with_name("zero_report.html"),
+        TEMPLATES / "zero.html",
         name=name,
-        pipeline=pipeline.as_dict(),
+        pipeline=run.as_dict(),
         receipts=receipts,
         training=training,
         figures=_FIGURES,

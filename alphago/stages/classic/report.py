@@ -1,21 +1,18 @@
 """`report.html`: one page that needs no other file."""
 
-import base64
-import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from alphago.classic.networks.policies import network_policy
 from alphago.core.files import write_bytes
 from alphago.games.go.coords import COLOUR_NAME, colour_of
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.play.models.model import Model
+from alphago.play.models.opening import open_model
+from alphago.stages.charts import TEMPLATES, chart, embedded
 from alphago.stages.settings import ClassicSettings
 from alphago.training.loop import Curve
 from alphago.views.analyst import policy_heat
@@ -41,24 +38,6 @@ _CURVES = {
 }
 
 
-def chart(title: str, across: str, up: str) -> Axes:
-    axes = Figure(figsize=(4.6, 3), layout="constrained").subplots()
-    axes.set(title=title, xlabel=across, ylabel=up)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.3)
-    return axes
-
-
-def embedded(axes: Axes) -> dict[str, str]:
-    """A finished chart, as the page takes it."""
-    axes.set_xlim(left=0)
-    if len(axes.lines) > 1:
-        axes.legend(frameon=False)
-    image = io.BytesIO()
-    cast(Figure, axes.figure).savefig(image, format="svg", metadata={"Date": None})
-    return {"title": axes.get_title(), "svg": base64.b64encode(image.getvalue()).decode()}
-
-
 def _plot(stage: str, curve: Curve) -> dict[str, str]:
     kind, _, number = stage.partition("-")
     title, across, up = _CURVES[kind]
@@ -82,7 +61,7 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
     )
     game = GoGame(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
     game.to_move = colour_of(moves[-1])
-    heat = policy_heat(network_policy(model.evaluator("sl")), game)
+    heat = policy_heat(model, game)
     overlay = Overlay(heat=heat, played=abs(moves[-1]))
     return {
         "svg": board_svg(game, overlay) + legend_svg(overlay),
@@ -95,16 +74,16 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
 def write_report(
     path: Path,
     name: str,
-    pipeline: ClassicSettings,
+    run: ClassicSettings,
     receipts: Mapping[str, Any],
     model: Path,
     games: Games,
 ) -> None:
     results = {stage: receipt["results"] for stage, receipt in receipts.items()}
     page = render(
-        Path(__file__).with_name("report.html"),
+        TEMPLATES / "classic.html",
         name=name,
-        pipeline=pipeline.as_dict(),
+        pipeline=run.as_dict(),
         receipts=receipts,
         games=results["ingest"],
         figures=_FIGURES,
@@ -114,6 +93,6 @@ def write_report(
             for stage, result in results.items()
             if len(result.get("curve", [{}])[0]) > 1
         ],
-        example=_example(Model(model), games),
+        example=_example(open_model(model), games),
     )
     write_bytes(path, page)

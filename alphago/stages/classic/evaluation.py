@@ -1,10 +1,8 @@
 """A model's figures, on games that it has not learned from and in separate matches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from alphago.classic.networks.policies import network_policy, player_from
 from alphago.classic.training.measures import (
@@ -17,61 +15,26 @@ from alphago.classic.training.measures import (
 from alphago.classic.training.value_data import load_examples
 from alphago.core.files import write_json
 from alphago.core.progress import say
-from alphago.core.statistics import Estimate
-from alphago.games.go.records.store import Games, Positions
+from alphago.core.statistics import Estimate, flattened
+from alphago.games.go.records.store import Games
 from alphago.play.matches.match import MatchSettings, run_match
-from alphago.play.models.model import Model
-from alphago.play.models.zero import dual_predictions
+from alphago.play.models.classic import ClassicModel
+from alphago.play.models.model import PREDICTIONS
 from alphago.stages.settings import ClassicSettings
 from alphago.training.context import WorkContext
 
 _ENOUGH_SHARDS = 400
-_PREDICTIONS = (
-    "policy_accuracy",
-    "rollout_accuracy",
-    "tree_accuracy",
-    "value_mse",
-    "value_mse_constant",
-)
-
-
-def flattened(figures: Mapping[str, Estimate | None]) -> dict[str, Any]:
-    """Each figure as a plain number, with its interval and sample size under "intervals"."""
-    values = {name: estimate and estimate["value"] for name, estimate in figures.items()}
-    return {
-        **values,
-        "intervals": {name: estimate for name, estimate in figures.items() if estimate},
-    }
-
-
-def predictions(
-    model: Model, positions: Positions, symmetries: int, threads: int
-) -> dict[str, Estimate | None]:
-    """Accuracies and value error on some positions; None for what cannot be measured."""
-    figures: dict[str, Estimate | None] = dict.fromkeys(_PREDICTIONS)
-    if model.is_zero:
-        figures |= dual_predictions(model.dual(), positions, symmetries, threads)
-    if model.has("sl"):
-        policy = network_policy(model.evaluator("sl"), symmetries, fill_eyes=True)
-        figures["policy_accuracy"] = accuracy(policy, positions, threads)
-    for part in filter(model.has, ("rollout", "tree")):
-        figures[f"{part}_accuracy"] = accuracy(getattr(model, part), positions, threads)
-    decided = positions[np.isfinite(positions.outcomes)]
-    if model.has("value") and len(decided):
-        figures["value_mse"] = value_error(model.value(), decided, threads, symmetries)
-        figures["value_mse_constant"] = constant_error(decided)
-    return figures
 
 
 def evaluate_run(
     context: WorkContext,
-    pipeline: ClassicSettings,
+    run: ClassicSettings,
     games: Games,
     rollout_games: Games,
     shards: Sequence[Path],
 ) -> dict[str, Any]:
     """Measure the model in the job's folder, and write `metrics.json` beside it."""
-    model, settings, threads = Model(context.folder / "model"), pipeline.evaluate, context.threads
+    model, settings, threads = ClassicModel(context.folder / "model"), run.evaluate, context.threads
     gpu = context.hardware.gpu
     expert, rollout_expert, self_play = (
         positions.sample(settings.positions, context.rng())
@@ -82,7 +45,7 @@ def evaluate_run(
         )
     )
     say("evaluate: predicting the test games")
-    figures: dict[str, Estimate | None] = dict.fromkeys(_PREDICTIONS)  # A few games hold none out.
+    figures: dict[str, Estimate | None] = dict.fromkeys(PREDICTIONS)  # A few games hold none out.
     if len(expert):
         policy = network_policy(model.evaluator("sl", gpu=gpu), fill_eyes=True)
         figures["policy_accuracy"] = accuracy(policy, expert, threads)
@@ -112,7 +75,7 @@ def evaluate_run(
         "cluster": context.hardware.cluster,
     }
     match = run_match(
-        [pipeline.search.variant, pipeline.search.priors],
+        [run.search.variant, run.search.priors],
         MatchSettings.parse({**terms, "parallel": threads}, "evaluate"),
         context.folder / "match",
         model.folder,

@@ -1,0 +1,77 @@
+"""What `zero/` needs to know about a game, and all that it does know.
+
+An action is a number below `actions`, and a cell is `row * columns + column`. The methods work on
+many positions at once, so that a game can be one kernel. `PythonGame` is the easy way to write one.
+"""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from alphago.core.arrays import Array
+
+States = Any  #: The positions of some games in progress, in a form of the game's own choosing.
+
+
+class Symmetries(NamedTuple):
+    """Where each symmetry puts each cell and each action. The first changes nothing."""
+
+    cells: Array
+    actions: Array
+
+    @classmethod
+    def none(cls, cells: int, actions: int) -> "Symmetries":
+        return cls(np.arange(cells, dtype=np.int16)[None], np.arange(actions, dtype=np.int16)[None])
+
+
+class Paths(NamedTuple):
+    """Lines of play. Path i starts in the state of `games[i]`, and is `actions[i, :lengths[i]]`."""
+
+    games: Array
+    lengths: Array
+    actions: Array  # int16
+
+    @classmethod
+    def empty(cls, games: int, room: int = 0) -> "Paths":
+        """A path of no moves for each of so many games, with room for that many moves."""
+        return cls(np.arange(games), np.zeros(games, np.int64), np.zeros((games, room), np.int16))
+
+
+class Leaves(NamedTuple):
+    """The positions at the ends of some paths, as the player to move sees them."""
+
+    planes: Array  # uint8 [leaf, row, column, plane], of zeros and ones.
+    legal: Array  # int16 [leaf, max_legal]: the legal actions, up to `counts`.
+    counts: Array  # Zero where the game is over.
+    rewards: Array  # From -1 to 1, where the game is over.
+
+
+class Game(Protocol):
+    """A game of perfect information, in which the players move in turn."""
+
+    shape: tuple[int, int, int]  # Rows, columns and planes.
+    plane_names: tuple[str, ...]
+    actions: int
+    max_legal: int  # In any one position.
+    max_moves: int  # A game that lasts so long is stopped.
+    discount: int  # Turns a value into one for whoever moved before: -1 with two players.
+    symmetries: Symmetries
+
+    def start(self, count: int) -> States:
+        """So many new games."""
+
+    def step(self, states: States, paths: Paths) -> Leaves:
+        """Look ahead, changing nothing. It may overlook a rule that depends on the whole past."""
+
+    def legal(self, states: States, games: Array) -> Array:
+        """bool [game, action], by all the rules."""
+
+    def play(self, states: States, games: Array, actions: Array) -> Array:
+        """Make a move in each of these games. Returns whether each is now over."""
+
+    def outcomes(self, states: States) -> Array:
+        """z for the first player in every game, whether it is over or was stopped."""
+
+    def owners(self, states: States, paths: Paths) -> Array:
+        """[path, cell]: 1 where the first player owns the cell at the path's end, and -1 where the
+        other does. Only `network.ownership` needs it."""

@@ -1,0 +1,78 @@
+"""Selection (Figure 3a): the action value Q, the rules that score an edge, and the best edge."""
+
+import math
+from typing import Any
+
+from alphago.core.jit import inline, kernel
+from alphago.mcts.tree import Edge, Node, Tree, edge_numbers
+
+#: The rules that `select` can follow.
+PUCT, UCB1 = range(2)
+
+
+@inline
+def visits(edge_or_node: Any) -> int:
+    """N as selection sees it, with the virtual losses."""
+    return edge_or_node.N + edge_or_node.virtual
+
+
+@inline
+def action_value(edge: Edge, state: Any) -> float:
+    """Q(s, a) = (1 - λ) W_v / N_v + λ W_r / N_r, for an edge that has been visited.
+
+    Virtual losses count as lost rollouts or, in a search that plays none, as lost evaluations.
+    """
+    if not state.plays_rollouts:
+        return (edge.W_v - edge.virtual) / max(edge.N_v + edge.virtual, 1)
+    rollouts = (edge.W_r - edge.virtual) / max(edge.N_r + edge.virtual, 1)
+    if edge.N_v == 0:
+        return rollouts
+    return (1 - state.mixing) * edge.W_v / edge.N_v + state.mixing * rollouts
+
+
+@inline
+def puct(edge: Edge, node: Node, q: float, c: float) -> float:
+    """Q + u, where u = c P(s, a) √(Σ_b N(s, b)) / (1 + N(s, a))."""
+    return q + c * math.sqrt(max(visits(node), 1)) * edge.P / (1 + visits(edge))
+
+
+@inline
+def ucb1(edge: Edge, node: Node, q: float, c: float) -> float:
+    """Q + c √(ln Σ_b N(s, b) / N(s, a)), with untried moves first (Kocsis and Szepesvári, 2006)."""
+    return q + c * math.sqrt(math.log(visits(node)) / visits(edge)) if visits(edge) else math.inf
+
+
+@inline
+def score(rule: int, edge: Edge, node: Node, q: float, c: float) -> float:
+    """How much a rule wants to take an edge whose action value is `q`."""
+    return puct(edge, node, q, c) if rule == PUCT else ucb1(edge, node, q, c)
+
+
+@kernel
+def select(tree: Tree, number: int, rule: int) -> int:
+    """The edge of a node with the highest score."""
+    node, settings = tree.nodes[number], tree.settings
+    best = untried = -1
+    best_score, untried_prior = -math.inf, -1.0
+    total_visits, total_value = 0, 0.0
+    for candidate in edge_numbers(tree, number):
+        edge = tree.edges[candidate]
+        if edge.barred:
+            continue
+        if visits(edge) == 0:  # All untried edges have the same Q, so only the likeliest can win.
+            if untried_prior < edge.P:
+                untried, untried_prior = candidate, edge.P
+            continue
+        q = action_value(edge, tree.state)
+        total_visits += visits(edge)
+        total_value += visits(edge) * q
+        edge_score = score(rule, edge, node, q, settings.c_puct)
+        if edge_score > best_score:
+            best, best_score = candidate, edge_score
+    if untried < 0:
+        return best
+    untried_q = 0.0
+    if settings.first_play_is_parent and total_visits > 0:
+        untried_q = total_value / total_visits - settings.first_play_reduction
+    untried_score = score(rule, tree.edges[untried], node, untried_q, settings.c_puct)
+    return untried if untried_score > best_score else best

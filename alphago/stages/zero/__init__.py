@@ -1,0 +1,1 @@
+"""The pipeline of AlphaGo Zero and AlphaZero for Go."""
