@@ -1,6 +1,8 @@
 """Run studies, by name or from TOML files; with --redraw, only plot the results that there are."""
 
+import contextlib
 import importlib
+import itertools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +13,12 @@ from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
 from alphago.core.errors import InputError
-from alphago.core.files import write_bytes
+from alphago.core.files import read_json, write_bytes
+from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import say
 from alphago.core.settings import parse_assignments, suggestion
 from experiments.harness.ablation import run_ablation
-from experiments.harness.claims import markdown_table, page, question
+from experiments.harness.claims import TITLE, markdown_table, page, question
 from experiments.harness.lab import CPU_SCALE, Lab, Scale
 from experiments.harness.plots import plot
 from experiments.harness.results import read_results, write_results
@@ -36,8 +39,21 @@ def study_named(name: str) -> ModuleType:
     )
 
 
-def redraw(results: Path, summary: Path) -> None:
+def _belongs_to_a_study(path: Path) -> bool:
+    return bool(read_json(path.with_suffix(".json"), "study"))
+
+
+def _result_files(results: Path) -> list[Path]:
+    """The studies' tables, among whatever else the folder holds."""
+    found = []
     for file in sorted(results.glob("*.csv")):
+        with contextlib.suppress(InputError):
+            found += [file] if _belongs_to_a_study(file) else []
+    return found
+
+
+def redraw(results: Path, summary: Path) -> None:
+    for file in _result_files(results):
         title = question(study_named(file.stem)) if file.stem in NAMES else file.stem
         plot(read_results(file), title, file.with_suffix(".svg"))
     if any((results / f"{name}.csv").exists() for name in NAMES):
@@ -58,6 +74,7 @@ def main(
     out: Annotated[Path, Option(help="For stages, models and games.")] = Path("runs/experiments"),
     results: Annotated[Path | None, Option(help="For the CSV files and plots.")] = None,
     only_redraw: Annotated[bool, Option("--redraw")] = False,
+    force: Annotated[bool, Option("--force", help="Replace files that no study wrote.")] = False,
 ) -> None:
     chosen: Any = scale
     if scale not in get_args(Scale):
@@ -70,7 +87,12 @@ def main(
     # Only the CPU scale's results belong in the repository.
     summary = DOCS_PAGE if scale == "cpu" and not results else None
     results = results or (ROOT / "experiments/results" if summary else out / f"results-{scale}")
-    for name in () if only_redraw else studies or NAMES:
+    names, command = () if only_redraw else studies or NAMES, "python -m experiments"
+    for name, kind in itertools.product(names, ("csv", "json", "svg")):
+        claim(results / f"{Path(name).stem}.{kind}", command, _belongs_to_a_study, force)
+    if {*names} & {*NAMES} or any((results / f"{name}.csv").exists() for name in NAMES):
+        claim(summary or results / "README.md", command, beginning_like(f"{TITLE}\n"), force)
+    for name in names:
         outside = {"Pachi": pachi, "KataGo": katago}
         lab = Lab.at(chosen, out, model, parse_assignments(changes or []))
         lab = replace(lab, opponents={key: command for key, command in outside.items() if command})
@@ -90,7 +112,7 @@ def main(
         redraw(results, summary or results / "README.md")
     if only_redraw:
         redraw(results, summary or results / "README.md")
-    say(f"{len(list(results.glob('*.csv')))} result(s) in {results}")
+    say(f"{len(_result_files(results))} result(s) in {results}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from alphago.core.files import locked
+from alphago.core.locks import locked
 from alphago.games.interface import Game
 from alphago.stages.runner import run_stages
 from alphago.stages.settings import GoNetworkSettings

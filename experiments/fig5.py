@@ -10,6 +10,7 @@ from typer import Argument, Option
 from alphago.cli.running import new_app, run_app
 from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
+from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import say
 from alphago.games.go.coords import COLOUR_NAME
 from alphago.games.go.records.sgf import read_game
@@ -33,12 +34,14 @@ def main(
     model: str | None = None,
     simulations: Annotated[int, Option(min=1, max=10**9)] = 20_000,
     out: Path = Path("runs/fig5.svg"),
+    force: Annotated[bool, Option("--force", help="Replace any file at --out.")] = False,
 ) -> None:
     record = read_game(game)
     if not 1 <= move <= len(record.played) + 1:
         raise InputError(f"{game}: has {len(record.played)} moves, so no move {move}")
     if out.suffix.lower() != ".svg":
         raise InputError(f"{out}: the name must end in .svg")
+    claim(out, "make fig5", beginning_like(r"<svg .* to play, after [\d,]+ simulations at "), force)
     position, analyst = (
         record.game(move - 1),
         Analyst(ClassicModel.for_size(record.size, model), {}),

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +95,11 @@ def outputs_of(network, planes, **how):
 
 def side_by_side(outputs):
     return np.hstack([np.asarray(outputs[name]) for name in sorted(outputs)])
+
+
+def wait_until(condition, seconds=300):
+    """The limit only keeps a failing test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

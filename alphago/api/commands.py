@@ -1,6 +1,7 @@
 """One function for each command, returning what its `--json` prints.
 
 Each imports what it needs when it is called, which keeps the small commands quick to start.
+`force` lets a command replace a file that it did not write.
 """
 
 from collections.abc import Mapping, Sequence
@@ -38,6 +39,7 @@ def run(
     settings: _Settings = None,
     minutes: float | None = None,
     estimate: bool = False,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Run a pipeline's stages that are not done yet. `settings` has keys such as "sl.steps"."""
     from alphago.stages.runner import run_pipeline
@@ -45,11 +47,17 @@ def run(
     changes = {**(settings or {}), **({"sgf": _paths(sgf)} if sgf else {})}
     _check_range("minutes", minutes, 1, 1e7)
     folder = Path(out) if out else None
-    return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate)
+    return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate, force)
 
 
 def ingest(
-    paths: _Paths, *, size: int, out: _Path, append: bool = False, filters: _Settings = None
+    paths: _Paths,
+    *,
+    size: int,
+    out: _Path,
+    append: bool = False,
+    filters: _Settings = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Read files, folders and archives into a game store."""
     from alphago.games.go.records import ingest as reading
@@ -57,7 +65,7 @@ def ingest(
 
     _check_range("size", size, 5, 19)
     return reading.ingest(
-        _paths(paths), size, Path(out), Filters.parse(filters or {}, "filters"), append
+        _paths(paths), size, Path(out), Filters.parse(filters or {}, "filters"), append, force
     )
 
 
@@ -82,32 +90,11 @@ def inspect(game: _Path) -> dict[str, Any]:
     return {**facts, "black": black, "white": white}
 
 
-def features(game: _Path, *, out: _Path | None = None) -> "Array":
+def features(game: _Path, *, out: _Path | None = None, force: bool = False) -> "Array":
     """uint8 (moves, size, size, 49): the planes before each move. `out` is a .npy or .h5 file."""
-    import numpy as np
+    from alphago.games.go.features.export import planes_of_game
 
-    from alphago.core.files import put_array, replacing, write_hdf5
-    from alphago.games.go.features.planes import PLANES, input_planes
-    from alphago.games.go.records.sgf import read_game
-    from alphago.games.go.records.store import Games
-
-    if out and Path(out).suffix not in (".npy", ".h5"):
-        raise InputError(f"{out}: the name must end in .npy or .h5")
-    record = read_game(Path(game))
-    games = Games.of(record.size, [(record.moves, record.setup, record.komi, record.winner)])
-    boards = games.positions(np.arange(record.setup, len(record.moves))).boards()
-    planes = (
-        input_planes(boards)
-        if len(boards)
-        else np.zeros((0, record.size, record.size, PLANES), np.uint8)
-    )
-    if out and Path(out).suffix == ".h5":
-        with write_hdf5(Path(out), "planes") as file:
-            put_array(file, "planes", planes)
-    elif out:
-        with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
-            np.save(stream, planes)
-    return planes
+    return planes_of_game(Path(game), Path(out) if out else None, force)
 
 
 def evaluate(
@@ -160,6 +147,7 @@ def match(
     model: _Path | None = None,
     out: _Path | None = None,
     search: _Settings = None,
+    force: bool = False,
     **terms: Any,
 ) -> dict[str, Any]:
     """A round robin. `terms` are the command's other options, such as `komi` and `main_time`.
@@ -170,16 +158,20 @@ def match(
     from alphago.play.matches.match import MatchSettings, run_match
 
     settings = MatchSettings.parse({"size": size, "games": games, **terms}, "match")
-    return run_match(list(players), settings, Path(out) if out else None, model, dict(search or {}))
+    return run_match(
+        list(players), settings, Path(out) if out else None, model, dict(search or {}), force=force
+    )
 
 
-def gtp(model: _Path | None = None, *, search: _Settings = None, seed: int = 0) -> "GtpEngine":
+def gtp(
+    model: _Path | None = None, *, search: _Settings = None, seed: int = 0, force: bool = False
+) -> "GtpEngine":
     """An engine to talk to: `api.gtp("9x9").send("genmove b")`."""
     from alphago.play.gtp.commands import Commands
     from alphago.play.gtp.server import GtpEngine
 
     _check_range("seed", seed, 0, 2**63)
-    return GtpEngine(Commands(model, dict(search or {}), seed))
+    return GtpEngine(Commands(model, dict(search or {}), seed, force))
 
 
 def review(
@@ -189,12 +181,13 @@ def review(
     model: _Path | None = None,
     mistakes: int = 6,
     search: _Settings = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Search every position of a game, and write what was found to an .html or .sgf file."""
     from alphago.views.review import write_review
 
     _check_range("mistakes", mistakes, 0, 1000)
-    return write_review(Path(game), Path(out), model, dict(search or {}), mistakes)
+    return write_review(Path(game), Path(out), model, dict(search or {}), mistakes, force)
 
 
 def serve(models: _Paths = (), *, port: int = 8765, browser: bool = True) -> None:
@@ -239,8 +232,11 @@ def download(
     out: _Path = "downloads",
     mirror: str | None = None,
     files: Sequence[str] = (),
+    force: bool = False,
 ) -> dict[str, Any]:
     """Fetch a public collection; with no name, list them."""
     from alphago.games.go.records import download as fetching
 
-    return fetching.download(name, Path(out), mirror, files) if name else fetching.catalogue()
+    return (
+        fetching.download(name, Path(out), mirror, files, force) if name else fetching.catalogue()
+    )

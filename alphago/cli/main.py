@@ -22,6 +22,7 @@ from alphago.cli.running import new_app, run_app
 app = new_app()
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, Option("--force", help="Replace files that this command did not write.")]
 Sources = Annotated[list[Path], Argument(help="SGF files, folders or archives.")]
 GameFile = Annotated[Path, Argument(help="An SGF file; of a collection, the first game.")]
 Size = Annotated[int, Option(help="Board size, 5 to 19.")]
@@ -70,11 +71,12 @@ def run(
     estimate: Annotated[
         bool, Option("--estimate", help="Only say how much time, disk and memory it would take.")
     ] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Run a pipeline, from games to a model and a report."""
     options = _given(sgf=sgf, out=out, until=until, stage=stage, minutes=minutes)
-    result = api.run(pipeline, settings=_given(changes), estimate=estimate, **options)
+    result = api.run(pipeline, settings=_given(changes), estimate=estimate, force=force, **options)
     show(result, as_json, show_estimate if estimate else show_facts)
 
 
@@ -95,6 +97,7 @@ def ingest(
         list[str] | None, Option(help="A name; * stands for any text.")
     ] = None,
     min_moves: Annotated[int | None, Option(help="Least length, passes aside.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Read games into a store, and list the ones left out."""
@@ -102,7 +105,9 @@ def ingest(
     filters |= _given(
         max_handicap=max_handicap, exclude_players=exclude_player, min_moves=min_moves
     )
-    show(api.ingest(paths, size=size, out=out, append=append, filters=filters), as_json)
+    show(
+        api.ingest(paths, size=size, out=out, append=append, filters=filters, force=force), as_json
+    )
 
 
 @app.command()
@@ -113,10 +118,13 @@ def inspect(game: GameFile, as_json: Json = False) -> None:
 
 @app.command()
 def features(
-    game: GameFile, out: Annotated[Path, Option(help="A .npy or .h5 file.")], as_json: Json = False
+    game: GameFile,
+    out: Annotated[Path, Option(help="A .npy or .h5 file.")],
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Write the 49 planes of every position of a game."""
-    show({"out": str(out), "shape": list(api.features(game, out=out).shape)}, as_json)
+    show({"out": str(out), "shape": list(api.features(game, out=out, force=force).shape)}, as_json)
 
 
 @app.command()
@@ -144,6 +152,7 @@ def gtp(
     ponder: Annotated[bool | None, Option(help="Think on the opponent's time.")] = None,
     seed: int = 0,
     changes: SearchChanges = None,
+    force: Annotated[bool, Option("--force", help="Let printsgf replace any file.")] = False,
 ) -> None:
     """Be a GTP engine, for Sabaki, Lizzie or a server."""
     search = _given(
@@ -154,9 +163,11 @@ def gtp(
         threads=threads,
         ponder=ponder,
     )
+    if not (sys.stdin and sys.stdout):
+        raise api.InputError("gtp: talks on standard input and output, but one of them is closed")
     # Its own handle on the input: Python cannot exit while a thread is reading sys.stdin.
     lines = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    api.gtp(model, search=search, seed=seed).serve(lines, sys.stdout)
+    api.gtp(model, search=search, seed=seed, force=force).serve(lines, sys.stdout)
 
 
 @app.command()
@@ -196,6 +207,7 @@ def match(
     out: Annotated[
         Path | None, Option(help="Folder for the games; a match found there is resumed.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Play a round robin, and rate the players."""
@@ -206,7 +218,7 @@ def match(
     terms |= _given(main_time=main_time, byoyomi=byoyomi, periods=periods, timeout=timeout)
     terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo, sprt=sprt)
     result = api.match(
-        players, size=size, games=games, model=model, out=out, search=search, **terms
+        players, size=size, games=games, model=model, out=out, search=search, force=force, **terms
     )
     show(result, as_json, show_match)
 
@@ -221,11 +233,12 @@ def review(
     threads: Threads = None,
     mistakes: Annotated[int, Option(help="How many to show.")] = 6,
     changes: SearchChanges = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Review a game: win rates, the largest mistakes, and better lines."""
     search = _given(changes, seconds=seconds, simulations=simulations, threads=threads)
-    result = api.review(game, out=out, model=model, mistakes=mistakes, search=search)
+    result = api.review(game, out=out, model=model, mistakes=mistakes, search=search, force=force)
     show(result, as_json, show_review)
 
 
@@ -239,6 +252,7 @@ def serve(
 ) -> None:
     """Play, and watch the search think, in a browser."""
     api.serve(model or (), port=port, browser=browser)
+    raise typer.Abort  # Only Ctrl-C ends it.
 
 
 @app.command()
@@ -270,11 +284,12 @@ def download(
     ),
     file: Annotated[list[str] | None, Option(help="Fetch just this file, listed or not.")] = None,
     mirror: Annotated[str | None, Option(help="Another address that has the same files.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Fetch a public collection of games."""
     show(
-        api.download(name, out=out, mirror=mirror, files=file or ()),
+        api.download(name, out=out, mirror=mirror, files=file or (), force=force),
         as_json,
         show_facts if name else show_collections,
     )

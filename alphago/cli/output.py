@@ -22,7 +22,11 @@ def _span(name: str, low: float, high: float) -> str:
 
 
 def show_facts(result: Result) -> None:
-    facts = {name: value for name, value in result.items() if name not in ("intervals", "ranges")}
+    facts = {
+        name: value
+        for name, value in result.items()
+        if name not in ("intervals", "ranges", "warnings")
+    }
     for name, value in facts.items():
         if isinstance(value, Mapping):
             text = ", ".join(f"{reason}: {count:,}" for reason, count in value.items()) or "none"

@@ -134,8 +134,9 @@ class Cluster:
         """Ways to ask `function` on that many workers. One that dies is started again."""
         kind = ray.remote(**self._needs, max_restarts=-1)(_Server)
         actors = [kind.remote(function) for _ in range(count)]
-        return [functools.partial(_ask, actor) for actor in actors]
+        return [functools.partial(_ask, actor, function) for actor in actors]
 
 
-def _ask(actor: Any, question: Any) -> Future[Any]:
+def _ask(actor: Any, function: object, question: Any) -> Future[Any]:
+    """Holding `function` keeps alive what it refers to, which a restarted worker fetches again."""
     return actor.answer.remote(question).future()

@@ -1,5 +1,7 @@
 """Stored files: each carries a format version, and appears whole or not at all."""
 
+import hashlib
+import io
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -7,10 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import h5py
 
-from alphago.core.errors import InputError
+from alphago.core.errors import DamagedFile, InputError
 
 #: The version that is written, for each kind of file. Every earlier one must stay readable.
 VERSIONS = {
@@ -26,6 +27,7 @@ VERSIONS = {
     "stopwatch": 1,
     "metrics": 1,
     "budget": 1,
+    "published": 1,
     "study": 1,
     "match": 1,
     "match game": 1,
@@ -34,53 +36,38 @@ VERSIONS = {
 }
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` if the block succeeds."""
+#: Ends the name of everything that is still being written, and of nothing else.
+UNFINISHED = ".alphago-partial"
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file, unless it already holds this content. Every file is written by this."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder, but a file is to be written there")
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}{UNFINISHED}")
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        with scratch.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Be the only process at work in a folder, and clear away a killed one's scratch files."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file, but a folder is needed")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"{folder}: another alphago command is working here") from None
-    try:
-        for pattern in (".*.partial", "stages/**/.*.partial"):
-            for leftover in folder.glob(pattern):
-                leftover.unlink()
-        yield
-    finally:
-        lock.release()
-
-
-def write_bytes(path: Path, content: bytes) -> None:
-    """Write a file, unless it already holds this content."""
-    if not (path.is_file() and path.read_bytes() == content):
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
+def json_bytes(kind: str, content: Mapping[str, Any]) -> bytes:
+    """A file of one of the kinds in VERSIONS."""
+    stamped = {"format": kind, "version": VERSIONS[kind], **content}
+    return json.dumps(stamped, indent=1, allow_nan=False).encode() + b"\n"
 
 
 def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    """Store one of the kinds in VERSIONS."""
-    stamped = {"format": kind, "version": VERSIONS[kind], **content}
-    write_bytes(path, json.dumps(stamped, indent=1, allow_nan=False).encode() + b"\n")
+    write_bytes(path, json_bytes(kind, content))
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
@@ -94,9 +81,11 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 @contextmanager
 def write_hdf5(path: Path, kind: str) -> Iterator[h5py.File]:
     """A new file of one of the kinds in VERSIONS, which appears if the block succeeds."""
-    with replacing(path) as scratch, h5py.File(scratch, "w") as file:
+    image = io.BytesIO()  # HDF5 does not survive a full disk, so it is kept away from the disk.
+    with h5py.File(image, "w") as file:
         file.attrs.update(format=kind, version=VERSIONS[kind])
         yield file
+    write_bytes(path, image.getvalue())
 
 
 def put_array(file: h5py.File, name: str, array: Any) -> None:
@@ -121,12 +110,12 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"{path}: damaged, or not a {kind} file") from error
+        raise DamagedFile(path, f"damaged, or not a {kind} file") from error
 
 
 def _check_format(path: Path, kind: str, header: Mapping[str, Any]) -> None:
     if header.get("format") != kind:
-        raise InputError(f"{path}: not a {kind} file")
+        raise DamagedFile(path, f"not a {kind} file")
     if header["version"] > VERSIONS[kind]:
         raise InputError(f"{path}: {kind} format {header['version']} needs a newer alphago")
 
@@ -141,3 +130,9 @@ def hdf5_kind(path: Path, expected: str) -> str:
     """The kind of file that this says it is."""
     with _reading(path, expected), h5py.File(path, "r") as file:
         return str(file.attrs["format"])
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of its content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

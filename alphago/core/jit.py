@@ -96,7 +96,10 @@ class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         plain = [types.unliteral(arg) for arg in args]
         wide = [types.int64 if arg in types.signed_domain else arg for arg in plain]
-        return super().get_call_template(tuple(wide), kws)
+        template, *rest = super().get_call_template(tuple(wide), kws)
+        # Given the other versions too, Numba warns whenever one record's fields begin another's.
+        template.cases = [case for case in template.cases if list(case.args) == wide]
+        return template, *rest
 
 
 @functools.cache

@@ -87,7 +87,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"{assignment!r}: a setting is written KEY=VALUE")
         try:
             changes[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (tomllib.TOMLDecodeError, RecursionError):
             changes[key] = text
     return changes
 
@@ -103,7 +103,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         # Lines may end in any way, and text pasted from a web page has no-break spaces.
         return tomllib.loads("\n".join(text.splitlines()).replace("\xa0", " "))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 

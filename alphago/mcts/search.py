@@ -1,7 +1,9 @@
 """A search as its callers see it: move the root, run threads on the tree, and read the root."""
 
+import atexit
 import threading
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +14,15 @@ from alphago.mcts.selection import action_value
 from alphago.mcts.tree import LEAF, MAX_VISITS, Tree, edges_of, keep_subtree, root_edges
 
 _POLL_SECONDS = 0.02
+_searches: "weakref.WeakSet[TreeSearch]" = weakref.WeakSet()
+
+
+@atexit.register
+def _end_all_threads() -> None:
+    """A thread that is inside a network when Python exits makes the process abort."""
+    for search in list(_searches):
+        search.tree.state["stop"] = 1
+        search.wait()
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class TreeSearch(ABC):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._threads: list[threading.Thread] = []
+        _searches.add(self)
         self._errors: list[BaseException] = []
         self._sound = True  # An error may leave a tree that is not worth keeping.
 

@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from alphago.core.settings import Settings, core_count
 
+Simulations = Annotated[int, Field(ge=1, le=10**9)]
+
 
 class TreeSettings(Settings):
     """A kernel reads any of these, or of a subclass's, as `tree.settings.name`."""
@@ -23,7 +25,7 @@ class TreeSettings(Settings):
 
     # How much to search.
     seconds: Annotated[float, Field(gt=0)] | None = None
-    simulations: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    simulations: Simulations | None = None
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None  # See `thread_count`.
     batch: Annotated[int, Field(ge=1, le=1024)] = 1
     memory_mb: Annotated[int, Field(ge=1, le=60_000)] = 1024

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from alphago.core.arrays import Array
+from alphago.core.errors import InputError
 from alphago.core.jit import atomic_add, inline, kernel
 from alphago.mcts.settings import TreeSettings
 
@@ -69,6 +70,7 @@ class Layout(NamedTuple):
 
     def nodes_in(self, megabytes: int, width: int) -> int:
         """How many fit into that much memory."""
+        check_memory(megabytes)
         edge, node = (record_type(fields).itemsize for fields in (self.edge, self.node))
         return megabytes * 2**20 // (width * edge + node + np.int32().itemsize)
 
@@ -172,3 +174,11 @@ def keep_subtree(tree: Tree, root: int) -> None:
             kept += 1
     tree.state.root = root
     tree.state.used = kept
+
+
+def check_memory(megabytes: int) -> None:
+    """Refuse a `memory_mb` that this process could not be given."""
+    try:
+        np.empty(megabytes * 2**20, np.uint8)
+    except MemoryError:
+        raise InputError(f"memory_mb = {megabytes}: more than this process may have") from None

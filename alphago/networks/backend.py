@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from alphago.core.errors import InputError
 from alphago.core.progress import muted
 
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # Off by default on AMD, yet up to 1.8x faster.
@@ -17,8 +18,14 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # TensorFlow announces itself on stderr before it looks at its log level.
 with muted() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3" else nullcontext():
-    import keras
-    from keras import layers, ops
+    try:
+        import keras
+        from keras import layers, ops
+    except ModuleNotFoundError as missing:
+        raise InputError(
+            f"training needs Keras with TensorFlow or JAX, but {missing.name} is not installed. "
+            "On an Intel Mac: pip install '.[jax]', and set KERAS_BACKEND=jax"
+        ) from None
 
 __all__ = ["accelerators", "compiled", "keras", "layers", "ops", "precision"]
 

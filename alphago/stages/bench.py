@@ -1,7 +1,6 @@
 """The benchmark: rounds of a model's speed trial, with Pachi beside it."""
 
 import re
-import shlex
 import statistics
 import tempfile
 from typing import Any
@@ -11,6 +10,7 @@ from alphago.core.progress import progress
 from alphago.games.go.records.store import Games
 from alphago.play.engine.players import Forfeit
 from alphago.play.gtp.client import GtpProgram
+from alphago.play.gtp.process import split_command
 from alphago.play.models.model import Model
 
 ROUNDS = 5  # Every figure is taken once a round, so that all see the same machine.
@@ -20,7 +20,7 @@ def _pachi_rate(command: str, size: int) -> float:
     """Simulations a second on each thread, as Pachi reports them for the first move."""
     with tempfile.TemporaryFile() as log:
         try:
-            program = GtpProgram(shlex.split(command) or [""], timeout=120, log=log)
+            program = GtpProgram(split_command(command) or [""], timeout=120, log=log)
             try:
                 for line in (f"boardsize {size}", "clear_board", "komi 7.5", "genmove b"):
                     program.send(line)

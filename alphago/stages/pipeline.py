@@ -37,6 +37,11 @@ class Pipeline(ABC, Generic[OwnSettings]):
             if stage.is_done()
         }
 
+    def warnings(self) -> list[str]:
+        """About finished stages whose training came to nothing, by their own measurements."""
+        facts = [stage.facts() for stage in self.stages.values() if stage.is_done()]
+        return [found["warning"] for found in facts if "warning" in found]
+
     def manifest(self) -> dict[str, Any]:
         """Of the model that the finished parts make."""
         stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]

@@ -1,23 +1,25 @@
 """Running a pipeline: the stages that are not done, then the results at the top of its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from alphago.compute.hardware import Hardware, executor_for
-from alphago.core.errors import InputError
-from alphago.core.files import locked, write_bytes
+from alphago.compute.hardware import executor_for
+from alphago.core.errors import DamagedFile, InputError
+from alphago.core.locks import locked
 from alphago.core.progress import say
 from alphago.core.settings import suggestion
+from alphago.mcts.tree import check_memory
 from alphago.networks.accelerator import expect_gpu
-from alphago.play.models.model import PARTS
 from alphago.stages.budget import fitted
 from alphago.stages.classic.pipeline import ClassicPipeline
 from alphago.stages.continuing import take_over_shorter_run
 from alphago.stages.estimate import estimate, measured_rates
-from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import Pipeline
 from alphago.stages.pipeline_files import find_pipeline, load_settings, read_pipeline
+from alphago.stages.publishing import claim_results, publish
+from alphago.stages.settings import RunSettings
 from alphago.stages.stage import Stage
 from alphago.stages.zero.pipeline import ZeroPipeline
 
@@ -25,7 +27,6 @@ from alphago.stages.zero.pipeline import ZeroPipeline
 _KINDS: dict[str, type[Pipeline[Any]]] = dict.fromkeys(
     ("loop", "self_play", "network"), ZeroPipeline
 )
-_PUBLISHED = {"evaluate": "metrics.json", "report": "report.html"}
 
 
 def run_pipeline(
@@ -36,6 +37,7 @@ def run_pipeline(
     stage: str | None,
     minutes: float | None = None,
     only_estimate: bool = False,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Run every stage up to `until`; or just `stage` and what it needs."""
     file = find_pipeline(name)
@@ -46,36 +48,45 @@ def run_pipeline(
     )
     pipeline = kind(file.stem, load_settings(kind.settings_kind, file, changes), folder)
     wanted = wanted_stages(pipeline, until, stage)
-    _check_hardware(pipeline.settings.hardware)
+    _check_machine(pipeline.settings)
     if minutes:
         pipeline = kind(file.stem, fitted(pipeline, minutes, keep=not only_estimate), folder)
         wanted = wanted_stages(pipeline, until, stage)
     if only_estimate:
         return estimate(wanted, pipeline.settings, measured_rates(pipeline))
-    return _carry_out(pipeline, wanted)
+    return _carry_out(pipeline, wanted, force)
 
 
-def _carry_out(pipeline: Pipeline[Any], wanted: list[Stage]) -> dict[str, Any]:
-    held = {part for part in PARTS if (pipeline.folder / "model" / f"{part}.h5").exists()}
-    if not held <= pipeline.parts.keys():
-        raise InputError(f"{pipeline.folder}: holds the other kind of model; give another --out")
-    with locked(pipeline.folder):
+def _carry_out(pipeline: Pipeline[Any], wanted: list[Stage], force: bool) -> dict[str, Any]:
+    with locked(pipeline.folder), _advising_on_damage(pipeline.folder):
+        claim_results(pipeline, wanted, force)
         due = run_stages(pipeline, wanted, go_on=True)
+        claim_results(pipeline, wanted, force)  # Hours may have passed.
+        publish(pipeline)
         if not due:
             say(f"{pipeline.folder} is up to date")
-        write_model(pipeline.folder / "model", pipeline.manifest(), pipeline.finished_parts())
-        for maker, output in _PUBLISHED.items():
-            if pipeline.stages[maker].is_done():
-                write_bytes(
-                    pipeline.folder / output, (pipeline.stages[maker].folder / output).read_bytes()
-                )
         evaluation = pipeline.stages["evaluate"]
         metrics = evaluation.facts() if evaluation.is_done() else {}
+        for warning in metrics.get("warnings", ()) if evaluation.is_done() else pipeline.warnings():
+            say(f"WARNING: {warning}")
     return {"out": str(pipeline.folder), "ran": [stage.name for stage in due], **metrics}
 
 
-def _check_hardware(hardware: Hardware) -> None:
+@contextmanager
+def _advising_on_damage(folder: Path) -> Iterator[None]:
+    """A run can make any file of its stages again."""
+    try:
+        yield
+    except DamagedFile as damage:
+        if damage.path.is_relative_to(folder / "stages"):
+            raise InputError(f"{damage}; delete it to make it again") from None
+        raise
+
+
+def _check_machine(settings: RunSettings) -> None:
     """Better now than after hours of earlier stages."""
+    check_memory(settings.search.memory_mb)
+    hardware = settings.hardware
     executor_for(hardware.cluster, 1, hardware.gpu)
     if hardware.gpu and not hardware.cluster:
         expect_gpu()
@@ -96,6 +107,8 @@ def run_stages(pipeline: Pipeline[Any], wanted: list[Stage], go_on: bool = False
             take_over_shorter_run(stage)
         stage.run(pipeline.settings)
         say(f"{stage.name}: done in {stage.receipt()['seconds']:,.0f} s")
+        if stage is not due[-1] and "warning" in stage.facts():  # There is still time to stop.
+            say(f"WARNING: {stage.facts()['warning']}")
     return due
 
 

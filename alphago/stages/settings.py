@@ -19,6 +19,7 @@ from alphago.core.settings import Count, Even, Settings, bundled, overridden
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
+from alphago.mcts.settings import Simulations
 from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings, SelfPlaySettings
 
 SAMPLE = Path("sample")  # Stands for the bundled games.
@@ -30,7 +31,7 @@ class EvaluationSettings(Settings):
     positions: Count = 1_000_000  # At most, of the test games.
     rl_games: Even = 1000
     search_games: Even = 100
-    simulations: Count = 10_000
+    simulations: Simulations = 10_000
 
 
 class Reuse(Settings):

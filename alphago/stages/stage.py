@@ -9,19 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from alphago import __version__
-from alphago.core.errors import InputError
-from alphago.core.files import read_json, write_json
+from alphago.core.errors import DamagedFile
+from alphago.core.files import file_digest, read_json, write_json
 from alphago.core.settings import Settings, core_count
 from alphago.stages.settings import RunSettings
 from alphago.stages.stopwatch import stopwatch
 from alphago.training.context import WorkContext
 
 RECEIPT = "stage.json"
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+_LENGTHS = ("steps", "curve_points")
 
 
 def chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
@@ -29,6 +25,13 @@ def chosen(settings: Settings, *leaving_out: str) -> dict[str, Any]:
     return settings.model_dump(
         mode="json", by_alias=True, exclude_defaults=True, exclude={*leaving_out}
     )
+
+
+def lineage(recipe: Mapping[str, Any]) -> str:
+    """A digest of all that decides a stage's training, except how long it is."""
+    settings = {key: value for key, value in recipe["settings"].items() if key not in _LENGTHS}
+    cause = json.dumps([settings, recipe["seed"], recipe["inputs"]], sort_keys=True)
+    return hashlib.sha256(cause.encode()).hexdigest()[:16]
 
 
 class Cost(NamedTuple):
@@ -52,7 +55,7 @@ class Stage:
     settings: Mapping[str, Any]
     work: Callable[
         [WorkContext], dict[str, Any]
-    ]  # Writes into the job's folder, and returns its results.
+    ]  # Writes into the context's folder, and returns its results.
     needs: list["Stage"] = field(default_factory=list)
     seed: int = 0
     steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
@@ -63,6 +66,12 @@ class Stage:
         cause = [self.settings, self.seed, [stage.folder.name for stage in self.needs]]
         digest = hashlib.sha256(json.dumps(cause, sort_keys=True).encode()).hexdigest()
         return self.run_folder / "stages" / f"{self.name}-{digest[:10]}"
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """All that decides what it makes."""
+        inputs = [need.folder.name for need in self.needs]
+        return {"settings": self.settings, "seed": self.seed, "inputs": inputs}
 
     def receipt(self) -> dict[str, Any]:
         return read_json(self.folder / RECEIPT, "stage")
@@ -75,15 +84,12 @@ class Stage:
         """False if an output is missing. Raises InputError if one has been damaged."""
         if not (self.folder / RECEIPT).exists():
             return False
-        written = (self.folder / RECEIPT).stat().st_mtime_ns
         for name, digest in self.receipt()["outputs"].items():
             file = self.folder / name
             if not file.exists():
                 return False
-            if file.stat().st_mtime_ns >= written and file_digest(file) != digest:
-                raise InputError(
-                    f"{file}: damaged since it was written; delete it to make it again"
-                )
+            if file_digest(file) != digest:
+                raise DamagedFile(file, "damaged since it was written")
         return True
 
     def run(self, run: RunSettings) -> None:
@@ -92,9 +98,13 @@ class Stage:
         (self.folder / RECEIPT).unlink(missing_ok=True)
         how = (run.threads or core_count(), run.checkpoint_seconds, run.hardware)
         with stopwatch(self.folder / "stopwatch.json") as seconds:
-            results = self.work(WorkContext(self.name, self.folder, self.seed, *how))
+            results = self.work(
+                WorkContext(self.name, self.folder, self.seed, *how, lineage(self.recipe))
+            )
         outputs = [
-            f for f in sorted(self.folder.iterdir()) if f.is_file() and ".checkpoint" not in f.name
+            f
+            for f in sorted(self.folder.iterdir())
+            if f.is_file() and ".checkpoint" not in f.name and not f.name.startswith(".")
         ]
         receipt = {
             "stage": self.name,

@@ -1,11 +1,13 @@
 """The time that a stage has taken, over all the processes that worked on it."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_json
 
 TICK_SECONDS = 10.0  # A killed process loses at most this much of its count.
@@ -14,7 +16,9 @@ TICK_SECONDS = 10.0  # A killed process loses at most this much of its count.
 @contextmanager
 def stopwatch(file: Path) -> Iterator[Callable[[], float]]:
     """Yields the reading in seconds. `file` carries it over, until a block succeeds."""
-    earlier = read_json(file, "stopwatch")["seconds"] if file.exists() else 0
+    earlier = 0
+    with contextlib.suppress(InputError):
+        earlier = read_json(file, "stopwatch")["seconds"]
     started, stopped = time.monotonic(), threading.Event()
 
     def seconds() -> float:
@@ -22,7 +26,8 @@ def stopwatch(file: Path) -> Iterator[Callable[[], float]]:
 
     def tick() -> None:
         while not stopped.wait(TICK_SECONDS) and file.parent.exists():
-            write_json(file, "stopwatch", {"seconds": seconds()})
+            with contextlib.suppress(OSError):  # The stage's own writing will report a full disk.
+                write_json(file, "stopwatch", {"seconds": seconds()})
 
     thread = threading.Thread(target=tick, daemon=True)
     thread.start()

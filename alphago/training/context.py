@@ -1,12 +1,15 @@
 """What a piece of long work is given: its folder, its seed and its machines."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alphago.compute.executor import Executor
 from alphago.compute.hardware import Hardware, executor_for
+from alphago.core.errors import DamagedFile
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,18 @@ class WorkContext:
     threads: int
     checkpoint_seconds: float = 60
     hardware: Hardware = field(default_factory=Hardware)
+    lineage: str = (
+        ""  # Stands for the work's settings and inputs, in the files that it resumes from.
+    )
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / f"{self.name}.checkpoint.h5"
+
+    def check_lineage(self, path: Path, attributes: Mapping[str, Any]) -> None:
+        """Refuse a stored file that says it belongs to other work."""
+        if attributes.get("lineage", self.lineage) != self.lineage:
+            raise DamagedFile(path, "comes from a run with other settings")
 
     def executor(self) -> Executor:
         return executor_for(self.hardware.cluster, self.threads, self.hardware.gpu)

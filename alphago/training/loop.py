@@ -3,11 +3,11 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Protocol, TypeVar
 
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
+from alphago.core.errors import DamagedFile
 from alphago.core.files import put_array, read_hdf5, write_hdf5
 from alphago.core.progress import progress, say
 from alphago.training.context import WorkContext
@@ -37,8 +37,7 @@ def train(
 
     All cores `prepare` batches ahead, so that must not depend on the learner.
     """
-    checkpoint = context.folder / f"{context.name}.checkpoint.h5"
-    done, curve = _resume(checkpoint, learner)
+    done, curve = _resume(context, learner, steps)
     if done:
         say(f"{context.name}: resuming at step {done:,} of {steps:,}")
     saved = time.monotonic()
@@ -49,22 +48,34 @@ def train(
             if step * curve_points // steps > (step - 1) * curve_points // steps:
                 curve.append({"step": step, **measure(curve)})
             if step == steps or time.monotonic() - saved >= context.checkpoint_seconds:
-                _save(checkpoint, learner, step, curve)
+                _save(context, learner, step, curve)
                 saved = time.monotonic()
             advance(1)
     return curve
 
 
-def _save(path: Path, learner: Learner, step: int, curve: Curve) -> None:
-    with write_hdf5(path, "checkpoint") as file:
-        file.attrs.update(step=step, curve=json.dumps(curve))
+def _save(context: WorkContext, learner: Learner, step: int, curve: Curve) -> None:
+    with write_hdf5(context.checkpoint, "checkpoint") as file:
+        file.attrs.update(step=step, curve=json.dumps(curve), lineage=context.lineage)
         for number, array in enumerate(learner.state()):
             put_array(file, f"state/{number}", array)
 
 
-def _resume(path: Path, learner: Learner) -> tuple[int, Curve]:
-    if not path.exists():
+def stored_curve(context: WorkContext) -> Curve:
+    """The curve that training would resume with."""
+    if not context.checkpoint.exists():
+        return []
+    with read_hdf5(context.checkpoint, "checkpoint") as file:
+        context.check_lineage(context.checkpoint, file.attrs)
+        return list(json.loads(file.attrs["curve"]))
+
+
+def _resume(context: WorkContext, learner: Learner, steps: int) -> tuple[int, Curve]:
+    if not context.checkpoint.exists():
         return 0, []
-    with read_hdf5(path, "checkpoint") as file:
+    curve = stored_curve(context)
+    with read_hdf5(context.checkpoint, "checkpoint") as file:
+        if file.attrs["step"] > steps:
+            raise DamagedFile(context.checkpoint, "comes from a longer run")
         learner.restore([file[f"state/{number}"][()] for number in range(len(file["state"]))])
-        return int(file.attrs["step"]), json.loads(file.attrs["curve"])
+        return int(file.attrs["step"]), curve

@@ -1,11 +1,13 @@
 """A game review: the win rate after every move, the largest mistakes, and what was better."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
+from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import progress
 from alphago.games.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
 from alphago.games.go.records.record import Record
@@ -20,6 +22,18 @@ SIMULATIONS = 1000
 _LEAST_LOSS = 0.03  # Of win rate. Less is the search's own noise.
 _SHOWN_LINE = 10
 _KEPT_INFO = ("PB", "PW", "BR", "WR", "DT", "EV", "GN", "PC", "RE", "RU")
+
+
+def _is_sgf_review(path: Path) -> bool:
+    """An editor that saves a record names itself in AP, and the record is then its user's work."""
+    text = path.read_bytes()
+    return bool(re.search(rb"rate: \d+%\nReviewed with ", text)) and not re.search(rb"\bAP\[", text)
+
+
+_IS_REVIEW = {
+    ".html": beginning_like(r"<!doctype html>.*<title>Review: [^<]* against "),
+    ".sgf": _is_sgf_review,
+}
 
 
 @dataclass(frozen=True)
@@ -115,7 +129,12 @@ def as_sgf(review: Review) -> bytes:
 
 
 def write_review(
-    path: Path, out: Path, model: str | Path | None, search: dict[str, Any], mistakes: int
+    path: Path,
+    out: Path,
+    model: str | Path | None,
+    search: dict[str, Any],
+    mistakes: int,
+    force: bool = False,
 ) -> dict[str, Any]:
     writer = {".html": as_html, ".sgf": as_sgf}.get(out.suffix.lower())
     if not writer or out.is_dir():
@@ -123,6 +142,7 @@ def write_review(
     record = read_game(path)
     if out.exists() and out.samefile(path):
         raise InputError(f"{out}: is the game itself; give the review another name")
+    claim(out, "alphago review", _IS_REVIEW[out.suffix.lower()], force)
     try:
         ours = model_for_size(record.size, model)
     except InputError as error:

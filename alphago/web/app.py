@@ -42,7 +42,11 @@ Asked = TypeVar("Asked", bound=Settings)
 
 
 def _asked(kind: type[Asked]) -> Asked:
-    if not isinstance(body := request.get_json(), dict):
+    try:
+        body = request.get_json()
+    except RecursionError:
+        raise InputError("request: nested too deeply") from None
+    if not isinstance(body, dict):
         raise InputError("request: not a JSON object")
     return kind.parse(body, "request")
 

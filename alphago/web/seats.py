@@ -1,5 +1,6 @@
 """Searches on behalf of tabs: each has its own, and it ends when nobody is listening."""
 
+import atexit
 import json
 import queue
 import threading
@@ -41,10 +42,22 @@ class Seats:
 
     def __init__(self) -> None:
         self._seats: dict[Hashable, Seat] = {}  # The one used longest ago comes first.
-        self._lock = threading.Lock()
+        self._lock, self._closed = threading.Lock(), False
+        atexit.register(self.close)  # A thread that is inside a network would abort the process.
+
+    def close(self) -> None:
+        """End all work, and wait for that. No more can start."""
+        with self._lock:
+            self._closed = True
+        for seat in self._seats.values():
+            seat.latest.set()
+            with seat.turn:
+                pass
 
     def _take(self, name: Hashable, ended: threading.Event) -> Seat:
         with self._lock:
+            if self._closed:
+                raise InputError("the server is stopping")
             seat = self._seats.pop(name, None) or Seat()
             if len(self._seats) >= MAX_SEATS:
                 idle = [key for key, other in self._seats.items() if other.latest.is_set()]

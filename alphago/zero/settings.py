@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from alphago.core.settings import Count, Even, Settings, Share
+from alphago.mcts.settings import Simulations
 from alphago.training.settings import Optimisation, Optimiser, Rate
 
 SHAPE = {
@@ -21,7 +22,7 @@ SHAPE = {
 class SelfPlaySettings(Settings):
     """The section `self_play`."""
 
-    simulations: Count = 1600
+    simulations: Simulations = 1600
     noise: Share = 0.25  # ε
     alpha: Annotated[float, Field(gt=0)] = 0.03  # Of the Dirichlet noise.
     sampled_moves: Annotated[int, Field(ge=0)] = 30  # With τ = 1; after those, τ → 0.
@@ -33,7 +34,7 @@ class SelfPlaySettings(Settings):
     considered: Count = 16  # Moves, at a Gumbel root.
     c_scale: Annotated[float, Field(gt=0)] = 1  # Likewise.
     cheap_moves: Annotated[float, Field(ge=0, lt=1)] = 0  # Their share. They are no examples.
-    cheap_simulations: Count = 100
+    cheap_simulations: Simulations = 100
     int8: bool = False
 
 
@@ -74,11 +75,11 @@ class LoopSettings(Settings):
     gate: Share = 0.55  # At 0 there is none, and the newest network always plays: AlphaZero.
     gate_every: Count = 1  # Iterations.
     gate_games: Even = 400
-    gate_simulations: Count = 1600
+    gate_simulations: Simulations = 1600
 
 
 class RatingSettings(Settings):
     """The section `evaluate`."""
 
     games: Even = 400  # For each pair of snapshots, and against the random player.
-    simulations: Count = 1600
+    simulations: Simulations = 1600

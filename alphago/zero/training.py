@@ -11,6 +11,7 @@ import numpy as np
 from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
+from alphago.core.progress import say
 from alphago.games.interface import Game
 from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, seed_weights
@@ -68,7 +69,12 @@ class _Loop:
     def __init__(
         self, context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
     ) -> None:
-        self._job, self._self_play, self._training, self._loop = context, self_play, training, loop
+        self._context, self._self_play, self._training, self._loop = (
+            context,
+            self_play,
+            training,
+            loop,
+        )
         seed_weights(context.seed)
         self._learner = DualLearner(self_play.game, training, context.hardware)
         self._learner.dual().save(self._network_file(0))
@@ -81,19 +87,23 @@ class _Loop:
     def restore(self, state: Sequence[Array]) -> None:
         self._learner.restore(state[:-1])
         self._player, self._seconds = int(state[-1][0]), float(state[-1][1])
+        if not (file := self._network_file(self._player)).exists():
+            say(f"{self._context.name}: {file} is missing, so the latest network replaces it")
+            self._learner.dual().save(file)
 
     def _network_file(self, iteration: int) -> Path:
-        return self._job.folder / "networks" / f"{iteration}.h5"
+        return self._context.folder / "networks" / f"{iteration}.h5"
 
     def _games_file(self, iteration: int) -> Path:
-        return self._job.folder / "window" / f"{iteration}.h5"
+        return self._context.folder / "window" / f"{iteration}.h5"
 
     def player(self) -> DualNetwork:
         return DualNetwork.load(self._network_file(self._player))
 
     def _window(self, done: int, games: int, share: float = 1) -> list[Path]:
         count = min(math.ceil(games / self._loop.games), math.ceil(share * done))
-        return [self._games_file(iteration) for iteration in range(done - count, done)]
+        files = (self._games_file(iteration) for iteration in range(done - count, done))
+        return [file for file in files if file.exists()]
 
     def _play(self, iteration: int, rng: np.random.Generator) -> Episodes:
         loop, most_false = self._loop, self._self_play.settings.false_resignations
@@ -101,7 +111,7 @@ class _Loop:
         lowest = np.concatenate([np.zeros((0, 2)), *(Episodes.load(f).lowest for f in latest)])
         threshold = resignation_threshold(lowest, most_false)
         episodes = play_episodes(
-            self._job, self._self_play, self.player(), loop.games, threshold, rng
+            self._context, self._self_play, self.player(), loop.games, threshold, rng
         )
         self._news = {
             "moves": float(episodes.records.lengths.mean()),
@@ -118,7 +128,7 @@ class _Loop:
             return False
         terms = loop.gate_simulations, loop.gate_games
         return (
-            wins(self._job, self._self_play, candidate, self.player(), *terms, rng)["value"]
+            wins(self._context, self._self_play, candidate, self.player(), *terms, rng)["value"]
             > loop.gate
         )
 
@@ -129,7 +139,7 @@ class _Loop:
         steps = range(*(self._training.steps * n // loop.iterations for n in (iteration, done)))
         window = self._window(done, loop.window, loop.window_share)
         sample = Sample.drawn(self._self_play.game, window, len(steps) * self._training.batch, rng)
-        self._learner.learn(self._job, sample, steps)
+        self._learner.learn(self._context, sample, steps)
         candidate = self._learner.dual(sample)
         if self._passes_gate(done, candidate, rng):
             candidate.save(self._network_file(done))
@@ -144,10 +154,10 @@ class _Loop:
             for old in set(file.parent.glob("*.h5")) - needed:
                 old.unlink()
         if not done:
-            self.player().save(snapshot_file(self._job.folder, 0))
+            self.player().save(snapshot_file(self._context.folder, 0))
 
     def measure(self, curve: Curve) -> dict[str, float]:
-        self.player().save(snapshot_file(self._job.folder, self._done))
+        self.player().save(snapshot_file(self._context.folder, self._done))
         return {"seconds": self._seconds, "player": self._player, **self._news}
 
 

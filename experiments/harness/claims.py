@@ -65,10 +65,13 @@ def question(study: ModuleType) -> str:
     return (study.__doc__ or "").partition("\n")[0]
 
 
+TITLE = "# The paper's claims and our results"
+
+
 def page(studies: Mapping[str, ModuleType], results: Path, link: str, preface: str) -> str:
     """For the studies that have results. `link` leads from the page to their folder."""
     parts = [
-        "# The paper's claims and our results",
+        TITLE,
         "`make figures` writes this page from the CSV files. Brackets hold 95% intervals. "
         "*Replicated* means that the effect has the paper's direction, whatever its size.",
         preface,

@@ -14,7 +14,8 @@ import numpy as np
 from alphago.classic.training.value_data import load_examples
 from alphago.compute.hardware import executor_for
 from alphago.compute.portable import PortableFiles
-from alphago.core.files import locked, read_json, write_json
+from alphago.core.files import read_json, write_json
+from alphago.core.locks import locked
 from alphago.core.settings import core_count, overridden
 from alphago.core.statistics import Estimate
 from alphago.games.go.records.store import Games, Positions, Split

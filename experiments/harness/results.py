@@ -95,9 +95,11 @@ def write_results(file: Path, rows: Iterable[Row], method: dict[str, Any]) -> No
     table = pd.DataFrame(list(rows), columns=COLUMNS)
     for column in COLUMNS[:3]:
         table[column] = table[column].map(spreadsheet_text)
-    write_bytes(file, table.to_csv(index=False, float_format="%.6g").encode())
     facts = {**method, "commit": _commit(), "hardware": _hardware()}
-    write_json(file.with_suffix(".json"), "study", facts)
+    write_json(
+        file.with_suffix(".json"), "study", facts
+    )  # First, since it marks the table as a study's.
+    write_bytes(file, table.to_csv(index=False, float_format="%.6g").encode())
 
 
 def read_results(file: Path) -> pd.DataFrame:

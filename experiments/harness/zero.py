@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from alphago.core.files import locked
+from alphago.core.locks import locked
 from alphago.play.models.zero import ZeroModel
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline_files import find_pipeline, load_settings

@@ -8,7 +8,7 @@ import numpy as np
 
 from alphago.classic.networks.policies import Policy, network_policy
 from alphago.core.errors import InputError
-from alphago.core.files import locked
+from alphago.core.locks import locked
 from alphago.core.progress import progress, say
 from alphago.games.go.coords import PASS, POINT_OF, to_vertex
 from alphago.games.go.game import GoGame, boards_of

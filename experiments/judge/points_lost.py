@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from alphago.core.errors import InputError
-from alphago.core.files import locked
+from alphago.core.locks import locked
 from alphago.core.progress import progress
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import to_vertex

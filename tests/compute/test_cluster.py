@@ -1,5 +1,6 @@
 """A real Ray cluster on loopback: a head that only directs, and two worker nodes."""
 
+import gc
 import os
 import socket
 import threading
@@ -7,6 +8,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from alphago import api
@@ -160,7 +162,7 @@ def test_a_search_loses_no_simulation_when_a_node_dies(cluster, model):
     kill_a_node(cluster, lambda: search.simulations > 1000)
     for rounds in range(1, 100):  # A node's workers outlive it by a moment.
         search.run(5000)
-        assert root_edges(search.tree)["N_r"].sum() == 5000 * rounds
+        assert root_edges(search.tree)["N"].sum() == 5000 * rounds
         assert_at_rest(search)
         if lost := [future for future in asked if not future.done() or future.exception()]:
             break
@@ -171,6 +173,25 @@ def test_a_search_loses_no_simulation_when_a_node_dies(cluster, model):
     while search.simulations:  # With no worker at all, a timed search still ends.
         search.run(seconds=0.5)
         assert_at_rest(search)
+
+
+def test_a_killed_worker_comes_back_and_evaluates(cluster, model):
+    settings = SearchSettings(cluster=cluster.address, workers=1, n_thr=4, memory_mb=64)
+    search = model.searches(settings)(0)
+    search.set_position(GoGame(9))
+    search.run(100)
+    gc.collect()
+    (worker,) = (
+        process
+        for process in psutil.Process().children(recursive=True)
+        if process.status() != psutil.STATUS_ZOMBIE and "ray::_Server" in "".join(process.cmdline())
+    )
+    worker.kill()
+    psutil.wait_procs([worker], timeout=5)
+    evaluated = root_edges(search.tree)["N_v"].sum()
+    search.run(500)
+    assert root_edges(search.tree)["N"].sum() == 600
+    assert root_edges(search.tree)["N_v"].sum() > evaluated
 
 
 def test_gtp_plays_with_the_cluster(cluster):

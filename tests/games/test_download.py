@@ -69,3 +69,11 @@ def test_the_list_gives_terms_and_bad_names_are_refused(server, tmp_path):
     assert_refused(alphago("download", "kgs", "--file", "../x", *options), "not a plain file name")
     assert_refused(alphago("download", "tygem", *options), "by hand")
     assert server.requests == []
+
+
+def test_a_file_that_is_no_archive_is_not_replaced(server, tmp_path):
+    (tmp_path / "pro").mkdir()
+    (tmp_path / "pro/games.tgz").write_text("mine")
+    with pytest.raises(api.InputError, match="--force"):
+        api.download("pro", out=tmp_path, mirror=server.url)
+    assert api.download("pro", out=tmp_path, mirror=server.url, force=True)["downloaded"] == 1

@@ -9,6 +9,7 @@ from alphago import api
 from alphago.cli.main import app
 from alphago.games.go.coords import BLACK, PASS, WHITE, row_and_column
 from alphago.games.go.game import GoGame, handicap_points
+from alphago.games.go.records import splitting
 from alphago.games.go.records.record import DRAW, MAX_MOVES, MAX_NESTING, MAX_RECORD_BYTES, Unusable
 from alphago.games.go.records.sgf import parse, read_game, write_game
 from alphago.games.go.records.sources import find_records
@@ -186,6 +187,21 @@ def test_an_oversize_record_costs_itself_alone(tmp_path):
     )
     first, middle, last = readings(tmp_path / "a.sgf")
     assert (len(first.moves), middle, len(last.moves)) == (4, "record too large", 4)
+
+
+def test_an_oversize_record_is_not_looked_through_again_and_again(tmp_path, monkeypatch):
+    (tmp_path / "a.sgf").write_bytes(b"(;SZ[9]C[" + b"x" * (MAX_RECORD_BYTES + 2**20) + b"])")
+    looked_at, closing = [], splitting._closing
+    monkeypatch.setattr(
+        splitting, "_closing", lambda text, at: looked_at.append(len(text)) or closing(text, at)
+    )
+    assert readings(tmp_path / "a.sgf") == ["record too large"]
+    assert sum(looked_at) < 4 * MAX_RECORD_BYTES
+
+
+def test_many_comments_on_one_move_are_all_kept():
+    record = parse(b"(;SZ[9];C[first]B[ee]" + b"C[again]" * 100_000 + b";W[cc]C[last])")
+    assert record.comments == {1: "first" + "\nagain" * 100_000, 2: "last"}
 
 
 @pytest.mark.parametrize("head", [b"GM[1]FF[4]SZ[9]", b"PB[a]PW[b]"])

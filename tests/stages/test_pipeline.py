@@ -81,7 +81,7 @@ def test_a_killed_run_carries_on_to_a_model_and_metrics(finished):
     ):
         interval = metrics["intervals"][name]
         assert interval["low"] <= metrics[name] == printed[name] <= interval["high"]
-    assert not list(out.rglob("*.partial"))
+    assert not list(out.rglob("*partial"))
     assert len(list(out.glob("stages/rl-2-*/pool/*.h5"))) == 3
     model = ClassicModel(out)
     kernels = [model.network(part).trunk[0].kernel[:, :, :48] for part in ("sl", "rl", "value")]

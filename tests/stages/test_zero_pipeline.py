@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from alphago import api
 from alphago.core.errors import InputError
+from alphago.games.go.coords import PASS
 from alphago.games.go.game import GoGame
-from alphago.games.go.records.sgf import write_game
+from alphago.games.go.records.sgf import read_game, write_game
 from alphago.play.models.zero import ZeroModel
 from alphago.stages.pipeline_files import find_pipeline, load_settings
 from alphago.stages.settings import ZeroSettings
@@ -69,7 +71,13 @@ def test_the_commands_take_the_model(run, tmp_path):
     review = api.review(tmp_path / "game.sgf", out=tmp_path / "review.html", **terms)
     assert len(review["black_win_rates"]) == 13
     figures = api.evaluate(tmp_path / "game.sgf", model=run, symmetries=8)
-    assert (figures["rollout_accuracy"], figures["value_mse"] > 0) == (None, True)
+    assert figures["rollout_accuracy"] is None
+    record, model = read_game(tmp_path / "game.sgf"), ZeroModel(run)
+    games = [record.game(n) for n, move in enumerate(record.played) if abs(move) != PASS]
+    errors = (np.array([game.to_move for game in games]) - model.values(games)) ** 2
+    assert api.evaluate(tmp_path / "game.sgf", model=run)["value_mse"] == pytest.approx(
+        errors.mean(), abs=1e-4
+    )
     assert api.bench(5, model=run, seconds=0.02)["simulations_per_second"] > 0
 
 
@@ -124,6 +132,20 @@ def test_an_interruption_changes_nothing(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train("cut")
     assert (train("cut"), starts) == (whole, [0, 2, 4, 4, 6])
+
+
+def test_a_run_goes_on_without_the_files_that_have_gone_missing(tmp_path, capsys):
+    settings = {**TINY, "evaluate": {"games": 2, "simulations": 2}}
+    api.run("alphazero-9x9", out=tmp_path, settings=settings, until="self-play")
+    (stage,) = tmp_path.glob("stages/self-play-*")
+    for name in ("stage.json", "networks/4.h5", "players/2.h5", "window/3.h5"):
+        (stage / name).unlink()
+    metrics = api.run("alphazero-9x9", out=tmp_path, settings=settings)
+    assert "4.h5 is missing" in capsys.readouterr().err
+    assert [
+        at["iteration"] for at in json.loads((tmp_path / "metrics.json").read_text())["curve"]
+    ] == [0, 4]
+    assert bool(metrics["warnings"]) == (metrics["elo"] <= 0 or metrics["random_win_rate"] <= 0.5)
 
 
 def test_the_shipped_model_has_its_pipelines_settings():

@@ -238,6 +238,11 @@ def test_a_record_can_be_stepped_through_and_its_words_stay_text(page, port):
     assert saved(page).info.items() >= info.items()
 
 
+def test_a_deeply_nested_request_is_refused(port):
+    response = send(port, "/api/board", b"[" * 100_000)
+    assert (response.status, json.load(response)) == (422, {"error": "request: nested too deeply"})
+
+
 def test_zero_can_be_played_and_says_what_it_lacks(page):
     new_game(page, model="zero-9x9", level="100 simulations")
     click(page, "E5")
@@ -247,7 +252,7 @@ def test_zero_can_be_played_and_says_what_it_lacks(page):
     expect(page.locator("#progress")).to_contain_text("Black wins")
     expect(page.locator("#lambda")).to_be_hidden()
     page.click("text=Q from rollouts")
-    expect(page.locator("#caption")).to_contain_text("Zero does without")
+    expect(page.locator("#caption")).to_contain_text("this model does without")
     page.close()
 
 

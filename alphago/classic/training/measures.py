@@ -12,7 +12,11 @@ from alphago.compute.executor import UNIT_GAMES, Executor, units_of
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
 from alphago.core.statistics import Estimate, agresti_coull, mean_by_game
+from alphago.games.go.coords import EMPTY, board_points
 from alphago.games.go.records.store import Games, Positions
+from alphago.games.go.symmetry import index_images
+
+_POPULARITY_POSITIONS = 100_000
 
 
 def over_positions(
@@ -27,6 +31,18 @@ def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
     chosen = over_positions(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
     estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
     return {**estimate, "high": min(estimate["high"], 1)}
+
+
+def constant_accuracy(training: Positions, positions: Positions, threads: int) -> Estimate:
+    """The same for always choosing the free point that is most often played in `training`."""
+    size = positions.games.size
+    sample = training.sample(_POPULARITY_POSITIONS, np.random.default_rng(0))
+    popularity = np.bincount(sample.played, minlength=size**2)[index_images(size)].sum(axis=0)
+
+    def policy(boards: Array) -> Array:
+        return np.where(boards["colour"][:, board_points(size)] == EMPTY, popularity, -1)
+
+    return accuracy(policy, positions, threads)
 
 
 def value_error(

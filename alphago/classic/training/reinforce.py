@@ -140,6 +140,9 @@ def train_rl_policy(
 
     @functools.lru_cache(_POOL_IN_MEMORY)
     def earlier_self(member: int) -> Policy:
+        if not pool_file(member).exists():
+            say(f"{context.name}: {pool_file(member)} is missing, so the latest policy replaces it")
+            current().save(pool_file(member))
         return executor.shared(player_from, Network.load(pool_file(member)), *how)
 
     def play(opponent: Policy | None, count: int, rng: np.random.Generator) -> tuple[Games, Array]:

@@ -24,6 +24,7 @@ from alphago.classic.training.value_data import load_examples
 from alphago.classic.training.value_examples import Examples, even_games
 from alphago.compute.hardware import Hardware
 from alphago.core.errors import InputError
+from alphago.core.progress import say
 from alphago.games.go.features.plane_choice import picked
 from alphago.games.go.features.planes import input_planes
 from alphago.games.go.records.store import Games, Positions
@@ -32,7 +33,7 @@ from alphago.networks.backend import keras
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
 from alphago.training.learner import seed_weights
-from alphago.training.loop import Curve, train
+from alphago.training.loop import Curve, stored_curve, train
 from alphago.training.objective import Batch, Forward, Objective, Tensors, squared_error
 
 
@@ -113,6 +114,9 @@ def train_value_network(
     learner = value_learner(samples["train"], start, settings, context.hardware)
     loading = threading.Lock()
     chosen_file = context.folder / "chosen.checkpoint.h5"
+    if settings.keep_best and not chosen_file.exists() and stored_curve(context):
+        say(f"{context.name}: the best network so far, {chosen_file}, is missing: starting again")
+        context.checkpoint.unlink()
 
     def prepare(step: int) -> Batch:
         with loading:
@@ -129,13 +133,15 @@ def train_value_network(
             name: value_error(value, part, context.threads)["value"]
             for name, part in samples.items()
         }
-        choosing = settings.keep_best and "validation" in errors
-        earlier_best = choosing and any(at["validation"] <= errors["validation"] for at in curve)
-        if not (earlier_best and chosen_file.exists()):
+        beaten = "validation" in errors and any(
+            at["validation"] <= errors["validation"] for at in curve
+        )
+        if settings.keep_best and not beaten:
             network.save(chosen_file)
         return errors
 
     curve = train(
         context, learner, settings.steps, prepare, learner.step, measure, settings.curve_points
     )
-    return calibrated(Network.load(chosen_file), typical_planes(samples["train"])), curve
+    network = Network.load(chosen_file) if settings.keep_best else learner.network()
+    return calibrated(network, typical_planes(samples["train"])), curve

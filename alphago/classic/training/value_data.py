@@ -5,6 +5,7 @@ Games that were stopped when settled cannot be counted from their moves, so thei
 `leads` and `owners`.
 """
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.selfplay import Played, owners_of, play_games
 from alphago.classic.training.settings import ValueDataSettings
 from alphago.core.arrays import Array
+from alphago.core.errors import InputError
 from alphago.core.files import put_array, read_hdf5, write_hdf5
 from alphago.core.progress import progress
 from alphago.games.go.coords import MAX_AREA, PASS
@@ -116,11 +118,12 @@ def generate_value_data(
         u, per_game = np.concatenate([u for _, u in parts]), settings.positions_per_game
         return played, choose_examples(played.games, u, per_game, rng, settings.horizon)
 
-    missing = [number for number, shard in enumerate(shards) if not shard.exists()]
+    missing = [number for number, shard in enumerate(shards) if not _is_whole(shard, context)]
     with progress(context.name, len(shards), len(shards) - len(missing)) as advance:
         results = context.executor().map(play_shard, map(order, missing))
         for number, (played, examples) in zip(missing, results, strict=True):
             with write_hdf5(shards[number], "game store") as file:
+                file.attrs["lineage"] = context.lineage
                 played.games.append_to(file)
                 put_array(file, "examples", examples)
                 if settle_by:
@@ -128,6 +131,14 @@ def generate_value_data(
                     put_array(file, "owners", played.owners.astype(np.float16))
             advance(1)
     return shards
+
+
+def _is_whole(shard: Path, context: WorkContext) -> bool:
+    """Reading the arrays checks their checksums."""
+    with contextlib.suppress(InputError), read_hdf5(shard, "game store") as file:
+        context.check_lineage(shard, file.attrs)
+        return "examples" in {name: file[name][()] for name in file}
+    return False
 
 
 def load_examples(shards: Sequence[Path], split: Split) -> Positions:

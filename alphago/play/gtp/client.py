@@ -1,10 +1,7 @@
 """Another program, played through GTP."""
 
 import contextlib
-import os
 import queue
-import signal
-import subprocess
 import threading
 import time
 from collections.abc import Sequence
@@ -14,6 +11,10 @@ from alphago.games.go.coords import COLOUR_LETTER, colour_of, from_vertex, to_ve
 from alphago.games.go.game import GoGame
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.players import RESIGN, Forfeit
+from alphago.play.gtp.process import Process
+
+MAX_RESPONSE = 2**20  # Bytes.
+_LINES_AHEAD = 16
 
 
 class Refusal(Forfeit):
@@ -29,44 +30,39 @@ class GtpProgram:
         """`timeout` is the most seconds that a response may take; `log` receives its stderr."""
         self._timeout = timeout
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log or subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,  # So that a wrapper script's children can be ended with it.
-            )
+            self._process = Process(command, log)
         except OSError as error:
             raise Forfeit(f"could not start: {error.strerror}") from None
-        self._lines: queue.Queue[bytes] = queue.Queue()
+        self._lines: queue.Queue[bytes] = queue.Queue(_LINES_AHEAD)
+        self._closed = False
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
-        assert self._process.stdout
-        with (
-            open(self._process.stdout.fileno(), "rb", closefd=False) as output,
-            self._process.stdout,
-        ):
-            for line in output:
-                self._lines.put(line)
-        self._lines.put(b"")
+        """A program that says too much has to wait, so it cannot fill the memory."""
+        pipe = self._process.output
+        with open(pipe.fileno(), "rb", closefd=False) as output, pipe:
+            while not self._closed:
+                self._lines.put(line := output.readline(MAX_RESPONSE + 1))
+                if not line:
+                    return
 
     def send(self, command: str, extra_seconds: float = 0) -> str:
-        assert self._process.stdin
         deadline = time.monotonic() + self._timeout + extra_seconds
         with contextlib.suppress(OSError):  # Its end is noticed below.
-            self._process.stdin.write(f"{command}\n".encode())
+            self._process.input.write(f"{command}\n".encode())
         lines: list[str] = []
+        length = 0
         while not lines or lines[-1]:
             try:
                 if (left := deadline - time.monotonic()) <= 0:
                     raise queue.Empty
-                line = self._lines.get(timeout=left)
+                line = self._lines.get(timeout=min(left, threading.TIMEOUT_MAX))
             except queue.Empty:
                 raise Forfeit(f"hung on {command!r}") from None
             if not line:
                 raise Forfeit(f"crashed on {command!r}")
+            if (length := length + len(line)) > MAX_RESPONSE:
+                raise Forfeit(f"answered {command!r} with over {MAX_RESPONSE >> 20} MB")
             if lines or line.startswith((b"=", b"?")):  # Some programs print a banner first.
                 lines.append(line.decode(errors="replace").strip())
         response = "\n".join(lines)[1:].strip()
@@ -82,15 +78,10 @@ class GtpProgram:
             return None
 
     def close(self) -> None:
-        assert self._process.stdin
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired), self._process.stdin:
-            self._process.stdin.write(b"quit\n")
-            self._process.wait(1)
-        if self._process.poll() is None:
-            if hasattr(os, "killpg"):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-            self._process.wait()
+        self._closed = True
+        self._process.end(b"quit\n")
+        while not self._lines.empty():  # The reader may be waiting for room.
+            self._lines.get()
 
 
 class GtpPlayer:

@@ -9,6 +9,7 @@ from pathlib import Path
 from alphago import __version__
 from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
+from alphago.core.outputs import claim
 from alphago.games.go.coords import BLACK, PASS, WHITE, colour_of, from_vertex, to_vertex
 from alphago.games.go.game import KOMI, GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.sgf import read_game, write_game
@@ -51,14 +52,21 @@ def _integer(word: str) -> int:
     return int(word)
 
 
+def _is_printed(path: Path) -> bool:
+    """Does the record hold a game's moves, and nothing else that could be lost?"""
+    return write_game(read_game(path).game()) == path.read_bytes()
+
+
 class Commands:
     """One method for each command. It takes the arguments as text, and returns the response."""
 
-    def __init__(self, model: str | Path | None, settings: dict[str, object], seed: int) -> None:
+    def __init__(
+        self, model: str | Path | None, settings: dict[str, object], seed: int, force: bool = False
+    ) -> None:
         """With no `model`, the shipped ones. Raises InputError for bad models and settings."""
         self._fixed_model, self._settings, self._seed = model, settings, seed
         self._engines: dict[int, Engine] = {}
-        self._ready = False
+        self._ready, self._force = False, force
         self._controls: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         size = open_model(model).size if model else 19
@@ -196,6 +204,7 @@ class Commands:
         if file == "-":
             return record.decode().strip()
         try:
+            claim(Path(file), "printsgf", _is_printed, self._force)
             write_bytes(Path(file), record)
         except (InputError, OSError, ValueError) as error:
             raise Failure(f"cannot save file: {error}") from None

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shlex
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from alphago.core.settings import Settings, parse_assignments
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
+from alphago.play.gtp.process import split_command
 from alphago.play.models.classic import ClassicModel
 from alphago.play.models.model import Model
 from alphago.play.models.opening import model_for_size
@@ -107,7 +107,7 @@ def _policy_players(model: ClassicModel | None, kind: str, settings: PolicySetti
 def _program_players(command: str, timeout: float) -> NewPlayer:
     """`{seed}` in a command becomes the game's seed. No shell is involved."""
     try:
-        name, *arguments = shlex.split(command)
+        name, *arguments = split_command(command)
     except ValueError:
         raise InputError(f"{command!r}: not a player, nor a well-formed command") from None
     program = find_program(str(Path(name).expanduser()) if name.startswith("~/") else name)

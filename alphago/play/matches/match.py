@@ -6,6 +6,7 @@ import functools
 import hashlib
 import itertools
 import json
+import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -16,7 +17,9 @@ from pydantic import Field, field_validator, model_validator
 from alphago.compute.executor import Executor
 from alphago.compute.hardware import executor_for
 from alphago.core.errors import InputError
-from alphago.core.files import locked, read_json, write_bytes, write_json
+from alphago.core.files import read_json, write_bytes, write_json
+from alphago.core.locks import locked
+from alphago.core.outputs import claim, never
 from alphago.core.progress import progress, say
 from alphago.core.settings import Settings, core_count
 from alphago.core.statistics import agresti_coull, elo_ratings
@@ -30,7 +33,8 @@ from alphago.play.matches.entrants import NewPlayer, entrant
 from alphago.play.matches.referee import play_game
 from alphago.play.matches.sprt import MOST_ELO, SequentialTest
 
-Seconds = Annotated[int, Field(ge=0)]
+_LONGEST = 9e9  # Seconds. Python cannot wait for longer.
+Seconds = Annotated[int, Field(ge=0, le=_LONGEST)]
 
 
 class MatchSettings(Settings):
@@ -45,7 +49,7 @@ class MatchSettings(Settings):
     main_time: Seconds = 0
     byoyomi: Seconds = 0
     periods: Annotated[int, Field(ge=1)] = 1
-    timeout: Annotated[float, Field(gt=0)] = 120  # For an outside program's response.
+    timeout: Annotated[float, Field(gt=0, le=_LONGEST)] = 120  # For an outside program's response.
     parallel: Annotated[int, Field(ge=1)] | None = None
     cluster: str | None = None  # A Ray cluster's address, to play the games on.
     anchor: str | None = None  # The player whose Elo is fixed; by default the last.
@@ -95,6 +99,7 @@ def run_match(
     model: str | Path | None = None,
     search: dict[str, Any] | None = None,
     home: Path = Path("runs"),
+    force: bool = False,
 ) -> dict[str, Any]:
     """Play the games that `out` does not hold yet, and tally all. By default it is in `home`."""
     if len(players) < 2:
@@ -119,9 +124,7 @@ def run_match(
     executor = executor_for(settings.cluster, at_once, cores=max(e.cores or 1 for e in entrants))
     seats = [executor.shared(e.load) for e in entrants]
     with locked(folder):
-        if (folder / "match.json").exists() and read_json(folder / "match.json", "match") != terms:
-            raise InputError(f"{folder}: holds a match with other players or settings")
-        write_json(folder / "match.json", "match", terms)
+        _claim_folder(folder, terms, force)
         play = functools.partial(_play, names, seats, settings)
         with contextlib.closing(_summaries(fixtures, folder, executor, play)) as summaries:
             test = SequentialTest(*settings.sprt) if settings.sprt else None
@@ -139,6 +142,33 @@ def _folder_for(terms: dict[str, Any], home: Path) -> Path:
     return home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
 
 
+def _claim_folder(folder: Path, terms: dict[str, Any], force: bool) -> None:
+    """A match's own files are those named like games, once the folder has its `match.json`."""
+    file, stored = folder / "match.json", None
+    claim(file, "alphago match", lambda path: bool(read_json(path, "match")), force)
+    with contextlib.suppress(InputError):
+        stored = read_json(file, "match")
+    if stored == terms:
+        return
+    if stored and not force:
+        raise InputError(
+            f"{folder}: holds a match with other players or settings; give --force to replace it"
+        )
+    games = [f for f in folder.iterdir() if re.fullmatch(r"\d+-\d+-\d{4,}\.(sgf|json)", f.name)]
+    for game in games:
+        claim(game, "alphago match", never, force)
+    for game in games:
+        game.unlink()
+    write_json(file, "match", terms)
+
+
+def _is_stored(folder: Path, fixture: Fixture) -> bool:
+    """A game whose summary is missing or damaged is played again."""
+    with contextlib.suppress(InputError):
+        return bool(read_json(folder / f"{fixture.name}.json", "match game"))
+    return False
+
+
 def _summaries(
     fixtures: list[Fixture],
     folder: Path,
@@ -146,7 +176,7 @@ def _summaries(
     play: Callable[[Fixture], tuple[bytes, dict[str, Any]]],
 ) -> Generator[dict[str, Any], None, None]:
     """Each fixture's summary in turn. A game that the folder lacks is played and stored first."""
-    stored = {f for f in fixtures if (folder / f"{f.name}.json").exists()}
+    stored = {f for f in fixtures if _is_stored(folder, f)}
     played = executor.map(play, [f for f in fixtures if f not in stored])
     try:
         with progress("match", len(fixtures), len(stored)) as advance:

@@ -68,11 +68,18 @@ class ClassicModel(Model):
 
     @cached_property
     def rollout(self) -> LinearPolicy:
-        return LinearPolicy.load(self.file("rollout"))
+        return self._linear("rollout")
 
     @cached_property
     def tree(self) -> LinearPolicy:
-        return LinearPolicy.load(self.file("tree"))
+        return self._linear("tree")
+
+    def _linear(self, part: str) -> LinearPolicy:
+        policy = LinearPolicy.load(self.file(part))
+        found = "tree" if policy.vocabulary.for_tree else "rollout"
+        if found != part:
+            raise InputError(f"{self.file(part)}: is a {PARTS[found]}, not a {PARTS[part]}")
+        return policy
 
     def search_models(self, settings: SearchSettings) -> SearchModels:
         """The parts that these settings call for, here and on any cluster's workers."""

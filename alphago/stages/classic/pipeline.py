@@ -11,24 +11,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.policies import player_from
+from alphago.classic.networks.policies import network_policy, player_from
+from alphago.classic.networks.runtime import evaluator
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import RolloutPolicy, prepare
 from alphago.classic.training.linear import train_linear_policies
 from alphago.classic.training.value_data import generate_value_data
 from alphago.core.errors import InputError
-from alphago.core.files import write_bytes
+from alphago.core.files import file_digest, write_bytes
 from alphago.games.go.records.filters import Filters
 from alphago.games.go.records.ingest import ingest
 from alphago.games.go.records.sources import list_files
 from alphago.games.go.records.store import SPLITS, Games
 from alphago.play.models.classic import ClassicModel, NetworkPart
 from alphago.stages.classic import costs
-from alphago.stages.classic.evaluation import evaluate_run
+from alphago.stages.classic.evaluation import check_policy, check_value, evaluate_run
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import Pipeline, Results, scaled
 from alphago.stages.settings import ClassicSettings, game_paths
-from alphago.stages.stage import Cost, CostOf, Stage, chosen, file_digest
+from alphago.stages.stage import Cost, CostOf, Stage, chosen
+from alphago.stages.warnings import as_result, match_warning
 from alphago.training.context import WorkContext
 
 
@@ -44,9 +46,11 @@ def _shards(stage: Stage) -> list[Path]:
     return sorted(stage.folder.glob("shard-*.h5"))
 
 
-def _keep(context: WorkContext, network: Network, curve: Any, steps: int) -> Results:
+def _keep(
+    context: WorkContext, network: Network, curve: Any, steps: int, warning: str | None
+) -> Results:
     network.save(context.folder / "network.h5")
-    return {**network.architecture(), "steps": steps, "curve": curve}
+    return {**network.architecture(), "steps": steps, "curve": curve, **as_result(warning)}
 
 
 def _settling_policy(stage: Stage | None) -> RolloutPolicy | None:
@@ -135,7 +139,7 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         files = list_files(paths)
 
         def work(context: WorkContext) -> Results:
-            summary = ingest(paths, size, context.folder / "games.h5", filters)
+            summary = ingest(paths, size, context.folder / "games.h5", filters, force=True)
             games = Games.load(context.folder / "games.h5")
             splits = {split: int(games.in_split(split).sum()) for split in SPLITS}
             if not (splits["train"] if self.settings.is_fine_tuning else all(splits.values())):
@@ -164,8 +168,11 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         def work(context: WorkContext) -> Results:
             from alphago.classic.training.supervised import train_sl_policy
 
-            trained = train_sl_policy(context, _games(games), settings, start.network)
-            return _keep(context, *trained, settings.steps)
+            experts = _games(games)
+            network, curve = train_sl_policy(context, experts, settings, start.network)
+            policy = network_policy(evaluator(network, gpu=context.hardware.gpu), fill_eyes=True)
+            warning = check_policy(context, "sl", policy, experts)
+            return _keep(context, network, curve, settings.steps, warning)
 
         return self._add(
             "sl", start.named_in(chosen(settings)), work, costs.sl, games, steps=settings.steps
@@ -175,12 +182,16 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         settings = self.settings.rollout
 
         def work(context: WorkContext) -> Results:
-            policies, curve = train_linear_policies(context, _games(games), settings)
+            experts = _games(games)
+            policies, curve = train_linear_policies(context, experts, settings)
             for name, policy in policies.items():
                 policy.save(context.folder / f"{name}.h5")
             spans = policies["tree"].vocabulary.spans
             weights = {feature: len(span) for feature, span in spans.items()}
-            return {"weights": weights, "positions": settings.positions, "curve": curve}
+            warning = as_result(
+                *(check_policy(context, *named, experts) for named in policies.items())
+            )
+            return {"weights": weights, "positions": settings.positions, "curve": curve, **warning}
 
         return self._add("rollout", chosen(settings, "sgf"), work, costs.rollout, games)
 
@@ -195,9 +206,9 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
 
             baseline = _network(last_value) if last_value else stored_value.network
             terms = baseline, settings, start.network, _settling_policy(settler)
-            return _keep(
-                context, *train_rl_policy(context, _network(sl), komi, *terms), settings.steps
-            )
+            network, curve = train_rl_policy(context, _network(sl), komi, *terms)
+            warning = match_warning("rl", curve[-1]["win_rate"], "the SL policy")
+            return _keep(context, network, curve, settings.steps, warning)
 
         named = stored_value.named_in(start.named_in(chosen(settings)), "baseline")
         needs = sl, last_value, settler
@@ -232,8 +243,11 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
 
             start = _network(policy) if policy else stored.network
             expert_games = _games(experts) if experts else None
-            trained = train_value_network(context, _shards(data), start, settings, expert_games)
-            return _keep(context, *trained, settings.steps)
+            network, curve = train_value_network(
+                context, _shards(data), start, settings, expert_games
+            )
+            warning = check_value(context, network, _shards(data))
+            return _keep(context, network, curve, settings.steps, warning)
 
         named = stored.named_in(chosen(settings))
         return self._add(

@@ -17,6 +17,7 @@ from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import Pipeline, Results, scaled
 from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import Stage, chosen
+from alphago.stages.warnings import match_warning
 from alphago.stages.zero import costs
 from alphago.stages.zero.migration import upgraded_window
 from alphago.training.context import WorkContext
@@ -82,7 +83,9 @@ class ZeroPipeline(Pipeline[ZeroSettings]):
         """The network that played after each of some numbers of iterations."""
         curve = self._training.receipt()["results"]["curve"]
         iterations = [0, *(at["step"] for at in curve)]
-        return {done: snapshot_file(self._training.folder, done) for done in iterations}
+        files = {done: snapshot_file(self._training.folder, done) for done in iterations}
+        files[iterations[-1]] = self._training.folder / "dual.h5"
+        return {done: file for done, file in files.items() if file.exists()}
 
     def _ratings(self, context: WorkContext) -> dict[str, Estimate]:
         settings, results = self.settings.evaluate, []
@@ -97,7 +100,7 @@ class ZeroPipeline(Pipeline[ZeroSettings]):
                 rate = wins(context, self.self_play, networks[late], networks[early], *terms)
                 results += [(late, early, rate["value"])] * rate["n"]
                 advance(1)
-        return elo_ratings(names, results, "0")
+        return elo_ratings(names, results, names[0])
 
     def _evaluate(self, context: WorkContext) -> Results:
         run, model = self.settings, context.folder / "model"
@@ -115,6 +118,11 @@ class ZeroPipeline(Pipeline[ZeroSettings]):
         last = list(ratings.values())[-1]
         metrics = flattened({"elo": last, "random_win_rate": match["pairs"][0]["win_rate"]})
         metrics["curve"] = [{"iteration": int(done), **elo} for done, elo in ratings.items()]
+        warnings = [match_warning("dual", metrics["random_win_rate"], "a random player")]
+        if last["value"] <= 0:
+            expected = 1 / (1 + 10 ** (-last["value"] / 400))
+            warnings.append(match_warning("dual", expected, "its own random weights"))
+        metrics["warnings"] = [warning for warning in warnings if warning]
         write_json(context.folder / "metrics.json", "metrics", metrics)
         return metrics
 

@@ -23,10 +23,12 @@ def write_zero_report(
     training, test = (receipts[stage]["results"] for stage in ("self-play", "evaluate"))
     curve = training["curve"]
     minutes = [at["seconds"] / 60 for at in curve]
+    when = {0: 0} | {at["step"]: at["seconds"] / 60 for at in curve}
+    rated = [when[at["iteration"]] for at in test["curve"]]
     strength = chart("Strength", "minutes of training", "Elo, with 95% intervals")
     elo, low, high = ([at[key] for at in test["curve"]] for key in ("value", "low", "high"))
-    strength.plot([0, *minutes], elo, ".-")
-    strength.fill_between([0, *minutes], low, high, alpha=0.2)
+    strength.plot(rated, elo, ".-")
+    strength.fill_between(rated, low, high, alpha=0.2)
     length = chart("Self-play games", "minutes of training", "moves")
     length.plot(minutes, [at["moves"] for at in curve], ".-")
     resigning = chart("Resignation", "minutes of training", "share")

@@ -8,7 +8,9 @@ from typing import Any
 
 from alphago import __version__
 from alphago.core.errors import InputError
-from alphago.core.files import locked
+from alphago.core.files import UNFINISHED
+from alphago.core.locks import locked
+from alphago.core.outputs import claim, never
 from alphago.core.progress import say
 from alphago.core.settings import bundled, read_toml, suggestion
 from alphago.games.go.records.sources import is_archive
@@ -22,7 +24,7 @@ def catalogue() -> dict[str, Any]:
 
 
 def download(
-    name: str, out: Path, mirror: str | None = None, only: Sequence[str] = ()
+    name: str, out: Path, mirror: str | None = None, only: Sequence[str] = (), force: bool = False
 ) -> dict[str, Any]:
     """Fetch what is missing of a collection into `out/name`; with `only`, just those files."""
     collections = catalogue()
@@ -42,6 +44,8 @@ def download(
             raise InputError(f"{file}: not a plain file name")
     with locked(folder):
         missing = [file for file in files if not _holds_archive(folder / file)]
+        for file in missing:
+            claim(folder / file, "alphago download", never, force)
         for number, file in enumerate(missing, 1):
             say(f"{file} ({number} of {len(missing)})")
             _fetch(f"{base.rstrip('/')}/{file}", folder / file)
@@ -65,7 +69,7 @@ def _fetch(url: str, path: Path) -> None:
 
     advice = f"get this file another way and put it at {path}"
     pooch.get_logger().setLevel("WARNING")
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(UNFINISHED, ".", dir=path.parent) as scratch:
         source = pooch.create(
             scratch, "", registry={path.name: None}, urls={path.name: url}, retry_if_failed=RETRIES
         )

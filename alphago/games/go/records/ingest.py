@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import functools
+import io
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,9 @@ import numpy as np
 
 from alphago.compute.threads import map_processes
 from alphago.core.errors import InputError
-from alphago.core.files import replacing, spreadsheet_text, write_hdf5
+from alphago.core.files import read_hdf5, spreadsheet_text, write_bytes, write_hdf5
+from alphago.core.locks import in_turn
+from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import progress
 from alphago.core.settings import core_count
 from alphago.games.go.coords import BLACK, WHITE
@@ -43,28 +46,46 @@ def ingest(
     out: Path,
     filters: Filters | None = None,
     append: bool = False,
+    force: bool = False,
 ) -> dict[str, Any]:
-    """Write the store `out`, and a CSV of what was skipped. On failure neither changes."""
+    """Write the store `out`, and a CSV of what was skipped. Bad input changes neither."""
     files = list_files(paths)
     if out.exists() and any(out.samefile(file) for file in files):
         raise InputError(f"{out}: the store would overwrite its own input")
+    claim(out, "alphago ingest", _is_plain_store, force)
+    report = out.with_suffix(".skipped.csv")
+    claim(report, "alphago ingest", beginning_like(",".join(Skipped._fields) + r"\r?\n"), force)
+    with in_turn(out):
+        return _ingest(paths, files, size, out, report, filters, append)
+
+
+def _is_plain_store(path: Path) -> bool:
+    """Shards of self-play are stores too, but hold more."""
+    with read_hdf5(path, "game store") as file:
+        return set(file) == {"games", "moves"}
+
+
+def _ingest(
+    paths: Sequence[Path],
+    files: list[Path],
+    size: int,
+    out: Path,
+    report: Path,
+    filters: Filters | None,
+    append: bool,
+) -> dict[str, Any]:
     earlier = Games.load(out) if append and out.exists() else Games.of(size, [])
     if earlier.size != size:
         raise InputError(f"{out}: holds {earlier.size}x{earlier.size} games, not {size}x{size}")
     games, positions = len(earlier), int(earlier.is_position().sum())
     reasons: Counter[str] = Counter()
     first: list[Skipped] = []
-    report = out.with_suffix(".skipped.csv")
-    with (
-        replacing(report) as scratch,
-        scratch.open("w", newline="", encoding="utf-8", errors="backslashreplace") as text,
-        write_hdf5(out, "game store") as store,
-    ):
-        table = csv.writer(text)
-        table.writerow(Skipped._fields)
-        if append and report.is_file():
-            with report.open(newline="", encoding="utf-8", errors="replace") as before:
-                table.writerows(itertools.islice(csv.reader(before), 1, None))
+    table = csv.writer(text := io.StringIO(newline=""))
+    table.writerow(Skipped._fields)
+    if append and report.is_file():
+        with report.open(newline="", encoding="utf-8", errors="replace") as before:
+            table.writerows(itertools.islice(csv.reader(before), 1, None))
+    with write_hdf5(out, "game store") as store:
         earlier.append_to(store)
         for kept, skipped in _read(files, size, filters, set(earlier.table["hash"].tolist())):
             kept.append_to(store)
@@ -74,6 +95,7 @@ def ingest(
             first = first or skipped[:1]
         if games == len(earlier) and not reasons["duplicate"]:
             raise _nothing_usable(paths, size, reasons, first)
+    write_bytes(report, text.getvalue().encode(errors="backslashreplace"))
     return {
         "games": games,
         "positions": positions,

@@ -79,11 +79,13 @@ def parse(raw: bytes) -> Record:
         reason = "occupied point" if fault == OCCUPIED else FAULT_NAMES[fault].removeprefix("an ")
         raise Unusable(reason, f"move {number} is {FAULT_NAMES[fault]}", number)
     komi, winner = parse_komi(info.get("KM", "")), parse_winner(info.get("RE", ""))
-    comments: dict[int, str] = {}
+    remarks: dict[int, list[str]] = {}
     for number, note in notes:
         number = max(number - (len(written) - len(played)), 0)
-        remark = sgf_grammar.text_value(note).decode(errors="replace")
-        comments[number] = f"{comments.get(number, '')}\n{remark}".strip()
+        remarks.setdefault(number, []).append(
+            sgf_grammar.text_value(note).decode(errors="replace").rstrip()
+        )
+    comments = {number: "\n".join(filter(None, texts)).strip() for number, texts in remarks.items()}
     return Record(size, moves, len(setup), komi, winner, info, comments)
 
 
@@ -148,8 +150,8 @@ def _stones(
         elif name in _MOVES:
             point = points.get(value) or _odd_move(value, size, len(played) + 1)
             played.append(_MOVES[name] * point)
-            if in_node < len(notes):
-                notes[in_node:] = [(len(played), note) for _, note in notes[in_node:]]
+            notes[in_node:] = [(len(played), note) for _, note in notes[in_node:]]
+            in_node = len(notes)
         elif name in _SETUP and value.strip():
             if any(abs(move) != PASS for move in played):
                 break
@@ -171,6 +173,7 @@ def _odd_move(value: bytes, size: int, number: int) -> int:
     raise Unusable("bad syntax", f"move {number} is not a point", number)
 
 
+@functools.lru_cache(1024)
 def _rectangle(value: bytes, size: int) -> list[int]:
     """The points of "aa", or of "aa:cc"."""
     try:

@@ -45,7 +45,7 @@ def split_records(stream: Any) -> Iterator[bytes | Unusable]:
     """The text of each record. At least one item comes out, if only to say that there is none."""
     buffer, found, oversize = b"", False, False
     chunks = _chunks(stream)
-    more = True
+    more, examined = True, 0
     while more:
         failure = None
         try:
@@ -53,6 +53,9 @@ def split_records(stream: Any) -> Iterator[bytes | Unusable]:
         except Exception as error:  # The records that arrived before the damage are still good.
             chunk, failure = b"", error
         buffer, more = buffer + chunk, bool(chunk)
+        # A long record is looked through only each time that its length has doubled.
+        if more and len(buffer) < min(2 * examined, MAX_RECORD_BYTES + 1):
+            continue
         if oversize:  # Pass over the rest of it.
             resumption = _LIKELY_START.search(buffer)
             buffer, oversize = (buffer[resumption.start() :], False) if resumption else (b"", True)
@@ -67,6 +70,7 @@ def split_records(stream: Any) -> Iterator[bytes | Unusable]:
         if len(buffer) > MAX_RECORD_BYTES:
             yield Unusable("record too large", f"a record is over {MAX_RECORD_BYTES >> 20} MB")
             buffer, found, oversize = b"", True, True
+        examined = len(buffer)
     if not found:
         yield Unusable("no SGF record found")
 
