@@ -5,6 +5,7 @@ A negative index does not count from the end in a kernel.
 """
 
 import functools
+import importlib
 import os
 import sys
 from collections.abc import Callable
@@ -13,12 +14,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils, event, ir, types
+from llvmlite import ir as llvm
+from numba.core import cgutils, event, ir, pythonapi, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import NopythonTypeInference
-from numba.extending import intrinsic
+from numba.extending import NativeValue, intrinsic
 
 from alphago.core.source_digest import source_digest
 
@@ -124,6 +126,20 @@ class _CompileNotice(event.Listener):
 
 
 event.register("numba:compile", _CompileNotice())
+
+
+def _unbox_record(kind: Any, given: Any, c: Any) -> NativeValue:
+    """Numba's own has NumPy describe every field at every call, which takes up to 20 µs."""
+    view, flags = c.pyapi.alloca_buffer(), cgutils.int32_t(0)
+    signature = llvm.FunctionType(flags.type, [given.type, view.type, flags.type])
+    get_buffer = cgutils.get_or_insert_function(c.builder.module, signature, "PyObject_GetBuffer")
+    failed = cgutils.is_not_null(c.builder, c.builder.call(get_buffer, [given, view, flags]))
+    data = c.builder.load(c.builder.bitcast(view, c.context.get_value_type(kind).as_pointer()))
+    return NativeValue(data, is_error=failed, cleanup=lambda: c.pyapi.release_buffer(view))
+
+
+importlib.import_module("numba.core.boxing")  # It registers the one that is replaced here.
+pythonapi._unboxers.functions[types.Record] = _unbox_record
 
 
 def new_record(dtype: np.dtype[Any]) -> Any:

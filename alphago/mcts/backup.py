@@ -22,9 +22,8 @@ def _add(tree: Tree, number: int, finished: int, virtual: int) -> None:
     edge, node = tree.edges[number], tree.nodes[number // tree.state.width]
     if finished:
         atomic_add(edge, "N", finished)
-        atomic_add(node, "N", finished)
     atomic_add(edge, "virtual", virtual)
-    atomic_add(node, "virtual", virtual)
+    atomic_add(node, "visits", finished + virtual)
 
 
 @inline

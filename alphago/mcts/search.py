@@ -63,7 +63,7 @@ class TreeSearch(ABC):
         for action in actions or ():
             edges = edges_of(tree, node)
             node = int(edges["child"][edges["action"] == action].max(initial=LEAF))
-        keep_subtree(tree, node if tree.nodes[node]["N"] < MAX_VISITS // 2 else LEAF)
+        keep_subtree(tree, node if tree.nodes[node]["visits"] < MAX_VISITS // 2 else LEAF)
         self._sound = True
 
     def _allow_only(self, actions: Sequence[int]) -> None:

@@ -11,9 +11,9 @@ PUCT, UCB1 = range(2)
 
 
 @inline
-def visits(edge_or_node: Any) -> int:
+def visits(edge: Edge) -> int:
     """N as selection sees it, with the virtual losses."""
-    return edge_or_node.N + edge_or_node.virtual
+    return edge.N + edge.virtual
 
 
 @inline
@@ -33,13 +33,13 @@ def action_value(edge: Edge, state: Any) -> float:
 @inline
 def puct(edge: Edge, node: Node, q: float, c: float) -> float:
     """Q + u, where u = c P(s, a) √(Σ_b N(s, b)) / (1 + N(s, a))."""
-    return q + c * math.sqrt(max(visits(node), 1)) * edge.P / (1 + visits(edge))
+    return q + c * math.sqrt(max(node.visits, 1)) * edge.P / (1 + visits(edge))
 
 
 @inline
 def ucb1(edge: Edge, node: Node, q: float, c: float) -> float:
     """Q + c √(ln Σ_b N(s, b) / N(s, a)), with untried moves first (Kocsis and Szepesvári, 2006)."""
-    return q + c * math.sqrt(math.log(visits(node)) / visits(edge)) if visits(edge) else math.inf
+    return q + c * math.sqrt(math.log(node.visits) / visits(edge)) if visits(edge) else math.inf
 
 
 @inline
@@ -57,11 +57,11 @@ def select(tree: Tree, number: int, rule: int) -> int:
     total_visits, total_value = 0, 0.0
     for candidate in edge_numbers(tree, number):
         edge = tree.edges[candidate]
-        if edge.barred:
-            continue
         if visits(edge) == 0:  # All untried edges have the same Q, so only the likeliest can win.
-            if untried_prior < edge.P:
+            if untried_prior < edge.P and not edge.barred:
                 untried, untried_prior = candidate, edge.P
+            continue
+        if edge.barred:
             continue
         q = action_value(edge, tree.state)
         total_visits += visits(edge)

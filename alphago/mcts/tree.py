@@ -38,8 +38,7 @@ EDGE: Fields = [
 Node = Any
 NODE: Fields = [
     ("count", "i4"),  # Of its edges.
-    ("N", "i4"),  # The sums over its edges.
-    ("virtual", "i4"),
+    ("visits", "i4"),  # The sum over its edges of N and the virtual losses.
     ("parent", "i4"),
     ("kept", "i1"),  # Scratch, for `keep_subtree`.
 ]
@@ -142,7 +141,7 @@ def edge_numbers(tree: Tree, node: int) -> range:
 
 @inline
 def reset_node(node: Node, parent: int, count: int) -> None:
-    node.parent, node.count, node.N, node.virtual = parent, count, 0, 0
+    node.parent, node.count, node.visits = parent, count, 0
 
 
 @inline

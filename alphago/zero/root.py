@@ -56,9 +56,9 @@ def by_visits(
 def _improved_logits(edges: Array, c_scale: float) -> Array:
     """log P + σ(Q), where an untried move has the mean Q of the others, weighted by P."""
     allowed, priors = edges["barred"] == 0, edges["P"].astype(float) + 1e-30
-    tried = priors * (allowed & (edges["N"] > 0))
-    mean = (tried * _q(edges)).sum(axis=1) / np.maximum(tried.sum(axis=1), 1e-300)
-    completed = np.where(tried > 0, _q(edges), mean[:, None])
+    q, tried = _q(edges), priors * (allowed & (edges["N"] > 0))
+    mean = (tried * q).sum(axis=1) / np.maximum(tried.sum(axis=1), 1e-300)
+    completed = np.where(tried > 0, q, mean[:, None])
     sigma = (_C_VISIT + edges["N"].max(axis=1, keepdims=True)) * c_scale * (completed + 1) / 2
     return np.where(allowed, np.log(priors) + sigma, -np.inf)
 
@@ -82,8 +82,9 @@ def by_halving(
     moves = np.argsort(-(gumbel + _improved_logits(edges, 0)), axis=1)[:, :count]
     for rounds_left in range(max(math.ceil(math.log2(count)), 1), 0, -1):
         spent = max(simulations // rounds_left // count, 1) * count
-        for number in range(spent):
-            forest.simulate(network, games, _at(moves, number % np.minimum(count, allowed)))
+        turns = np.arange(spent)[:, None] % np.minimum(count, allowed)
+        for firsts in _at(moves, turns):
+            forest.simulate(network, games, firsts)
         edges, simulations, count = forest.roots(games), simulations - spent, -(-count // 2)
         scores = np.take_along_axis(gumbel + _improved_logits(edges, c_scale), moves, axis=1)
         moves = np.take_along_axis(moves, np.argsort(-scores, axis=1)[:, :count], axis=1)

@@ -183,7 +183,7 @@ class Simulator:
         if not count:
             return 0
         if count < len(trails):
-            paths = Paths(*(column[:count] for column in paths))
+            paths = Paths(paths.games[:count], paths.lengths[:count], paths.actions[:count])
         leaves, inputs = self._game.step(states, paths), self._inputs_by_cell
         planes = leaves.planes.reshape(count, *inputs.shape[1:])
         taken = _turn_planes(planes, leaves.counts, self._cells, self._generators, trails, inputs)

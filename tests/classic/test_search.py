@@ -59,14 +59,14 @@ def nodes_of(search):
 def assert_at_rest(search):
     """Every count is of a finished simulation, so no virtual loss is left anywhere."""
     for node, edges in nodes_of(search):
-        assert node["N"] == edges["N"].sum()
-        assert node["virtual"] == 0 and not edges["virtual"].any()
+        assert node["visits"] == edges["N"].sum()
+        assert not edges["virtual"].any()
         assert node["prior_state"] != QUEUED
         assert (edges["value_state"] != QUEUED).all()
         assert (np.abs(edges["W_r"]) <= edges["N_r"]).all()
         assert (edges["N_v"] <= edges["N"]).all()
         parents = edges[edges["child"] > LEAF]
-        assert (search.tree.nodes["N"][parents["child"]] <= parents["N"]).all()
+        assert (search.tree.nodes["visits"][parents["child"]] <= parents["N"]).all()
         finishers = "N_r" if search.settings.rollout_weight else "N_v"
         assert np.array_equal(edges["N"], edges[finishers])
         assert search.settings.rollout_weight or not edges["N_r"].any()

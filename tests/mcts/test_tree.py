@@ -26,7 +26,11 @@ def with_random_statistics(tree, rng):
     edges["P"], edges["N"], edges["N_r"] = rng.dirichlet(np.ones(MOVES)), visits, visits
     edges["W_r"], edges["N_v"] = rng.integers(-visits, visits + 1), visits > 0
     edges["W_v"] = rng.uniform(-1, 1, MOVES) * (visits > 0)
-    tree.nodes[1]["N"], tree.state["plays_rollouts"], tree.state["mixing"] = visits.sum(), True, 0.5
+    tree.nodes[1]["visits"], tree.state["plays_rollouts"], tree.state["mixing"] = (
+        visits.sum(),
+        True,
+        0.5,
+    )
     return edges["P"], visits, 0.5 * edges["W_v"] + 0.5 * edges["W_r"] / np.maximum(visits, 1)
 
 

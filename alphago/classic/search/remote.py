@@ -179,7 +179,8 @@ class Dispatcher(Worker):
 
     def _paths(self, queue: Array, slots: Array) -> LeafPaths:
         steps = np.zeros((len(slots), queue["depth"][slots].max(initial=0), 2), np.int16)
-        _trace(self._tree, queue, slots, steps)
+        if len(slots):
+            _trace(self._tree, queue, slots, steps)
         return LeafPaths(queue["symmetry"][slots], steps)
 
     def _consult(self) -> bool:
