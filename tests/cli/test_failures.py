@@ -153,3 +153,9 @@ def test_no_module_is_used_that_windows_lacks():
     unix_only = re.compile(r"^\s*(import|from) (resource|fcntl|pwd|grp|termios|pty)\b", re.M)
     sources = list((ROOT / "alphago").rglob("*.py"))
     assert sources and [f for f in sources if unix_only.search(f.read_text("utf-8"))] == []
+
+
+@pytest.mark.parametrize("command", sorted({*api.__all__} - {"InputError"}))
+def test_every_command_has_its_help(command):
+    done = alphago(command, "--help")
+    assert done.returncode == 0 and f"Usage: alphago {command}" in done.stdout
