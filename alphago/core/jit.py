@@ -37,6 +37,11 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+def brief(function: Function) -> Function:
+    """A `kernel` that keeps the GIL, since handing that over would take longer than its work."""
+    return _compile(function, nogil=False)
+
+
 def piece(function: Function) -> Function:
     """An `inline` that is made at import, such as a closure. Only kernels can call it."""
     return _compile(function, cached=False, forceinline=True, no_cpython_wrapper=True)

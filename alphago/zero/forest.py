@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import copy_record, kernel
+from alphago.core.jit import brief, copy_record
 from alphago.games.interface import Game
 from alphago.mcts.settings import TreeSettings
 from alphago.mcts.tree import LEAF, MAX_VISITS, Trees, edge_numbers, keep_subtree, tree_of
@@ -13,7 +13,7 @@ from alphago.zero.simulation import Simulator, new_zero_trees, root_edge
 _KEPT = 4  # A tree has room for this many searches.
 
 
-@kernel
+@brief
 def _bar_illegal(trees: Trees, games: Array, legal: Array) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)
@@ -21,7 +21,7 @@ def _bar_illegal(trees: Trees, games: Array, legal: Array) -> None:
             tree.edges[number].barred = not legal[i, tree.edges[number].action]
 
 
-@kernel
+@brief
 def _copy_roots(trees: Trees, games: Array, by_action: Array) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)
@@ -29,7 +29,7 @@ def _copy_roots(trees: Trees, games: Array, by_action: Array) -> None:
             copy_record(by_action[i, tree.edges[number].action], tree.edges[number])
 
 
-@kernel
+@brief
 def _set_priors(trees: Trees, games: Array, priors: Array) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)
@@ -37,7 +37,7 @@ def _set_priors(trees: Trees, games: Array, priors: Array) -> None:
             tree.edges[number].P = priors[i, tree.edges[number].action]
 
 
-@kernel
+@brief
 def _move_roots(trees: Trees, games: Array, actions: Array, reuse: bool) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import atomic_load, compare_and_swap, inline, kernel, uniform
+from alphago.core.jit import atomic_load, brief, compare_and_swap, inline, kernel, uniform
 from alphago.games.interface import Game, Leaves, Paths, States
 from alphago.mcts.backup import (
     back_up_value,
@@ -73,7 +73,7 @@ def _descend(tree: Tree, trail: Trail, first: int) -> bool:
     return True
 
 
-@kernel
+@brief
 def _select_leaves(trees: Trees, games: Array, firsts: Array, trails: Array, paths: Paths) -> int:
     """Start a simulation in each game's tree, until one cannot go on. Returns how many can."""
     for i, game in enumerate(games):
@@ -89,7 +89,7 @@ def _select_leaves(trees: Trees, games: Array, firsts: Array, trails: Array, pat
     return len(games)
 
 
-@kernel
+@brief
 def _turn_planes(
     planes: Array, counts: Array, cells: Array, generators: Array, trails: Array, inputs: Array
 ) -> int:

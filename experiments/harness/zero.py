@@ -39,7 +39,7 @@ def zero_run(lab: Lab, gated: bool) -> ZeroPipeline:
 
 
 def as_model(lab: Lab, pipeline: ZeroPipeline, network: Path) -> ZeroModel:
-    """A network in the lab's folder, with the plan's search settings."""
+    """A network in the lab's folder, with the pipeline's search settings."""
     name = "+".join(network.relative_to(lab.folder).with_suffix("").parts[1:])
     write_model(lab.folder / "models" / name, pipeline.manifest(), {"dual": network})
     return ZeroModel(lab.folder / "models" / name)

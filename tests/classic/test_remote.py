@@ -18,7 +18,7 @@ from tests.helpers import diagram, game_of, outputs_of
 
 
 def distributed(game, *kinds, **changes):
-    """Each kind of worker is a function of the knowledge and the question, returning a future."""
+    """Each kind of worker is a function of the models and the question, returning a future."""
     local = searching(game, batch=4, remote_rollouts=8, **changes)
     helpers = [lambda question, kind=kind: kind(local.models, question) for kind in kinds]
     search = Search(replace(local.models, helpers=helpers), local.settings, game.size)

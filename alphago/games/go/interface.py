@@ -44,10 +44,13 @@ class GoStates(NamedTuple):
         return cls(histories, np.zeros((len(histories), 0), np.int64))
 
 
-def _own_scratch() -> Any:
-    if not hasattr(_local, "scratch"):
-        _local.scratch = new_record(_SCRATCH)
-    return _local.scratch
+def _own_memory() -> tuple[Any, Workspace]:
+    """The calling thread's scratch record, and its workspace for planes."""
+    try:
+        return _local.memory
+    except AttributeError:
+        _local.memory = new_record(_SCRATCH), own_workspace()
+        return _local.memory
 
 
 @inline
@@ -104,20 +107,23 @@ def _step(
     unturned: Array,
     scratch: Any,
     work: Workspace,
-    leaves: Leaves,
+    planes: Array,
+    legal: Array,
+    counts: Array,
+    rewards: Array,
 ) -> None:
     (komi, fill_eyes, handmade), board = terms, scratch.history.board
     for leaf in range(len(paths.games)):
         _follow(histories, paths, leaf, scratch.history)
-        count = 0
+        count, rewards[leaf] = 0, 0.0
         if board.passes >= 2 and paths.lengths[leaf]:  # A game that is over may still be resumed.
-            leaves.rewards[leaf] = np.sign(_count(scratch) - komi) * board.to_move
+            rewards[leaf] = np.sign(_count(scratch) - komi) * board.to_move
         else:
             for action in range(board.size**2 + 1):
-                leaves.legal[leaf, count] = action
+                legal[leaf, count] = action
                 count += _may_play(board, action, fill_eyes)
-            _encode(scratch.history, handmade, unturned, work, leaves.planes[leaf])
-        leaves.counts[leaf] = count
+            _encode(scratch.history, handmade, unturned, work, planes[leaf])
+        counts[leaf] = count
 
 
 @kernel
@@ -181,13 +187,20 @@ class Go:
         """It knows simple ko, but not superko."""
         count = len(paths.games)
         planes = self._room_for_planes(count)
-        rest = np.empty((count, self.actions), np.int16), np.empty(count, np.int64), np.zeros(count)
-        terms, memory = (
-            (float(self.komi), self.fill_eyes, self._handmade),
-            (_own_scratch(), own_workspace()),
+        legal, counts = np.empty((count, self.actions), np.int16), np.empty(count, np.int64)
+        rewards, terms = np.empty(count), (float(self.komi), self.fill_eyes, self._handmade)
+        _step(
+            states.histories,
+            paths,
+            terms,
+            self._unturned,
+            *_own_memory(),
+            planes,
+            legal,
+            counts,
+            rewards,
         )
-        _step(states.histories, paths, terms, self._unturned, *memory, Leaves(planes, *rest))
-        return Leaves(self._own_planes(planes), *rest)
+        return Leaves(self._own_planes(planes), legal, counts, rewards)
 
     def _room_for_planes(self, count: int) -> Array:
         width = PLANES if self._handmade else len(HISTORY_PLANES)
@@ -212,7 +225,7 @@ class Go:
 
     def owners(self, states: GoStates, paths: Paths) -> Array:
         owners = np.zeros((len(paths.games), self.size**2), np.float32)
-        _mark_owners(states.histories, paths, _own_scratch(), owners)
+        _mark_owners(states.histories, paths, _own_memory()[0], owners)
         return owners
 
     def planes_of(self, histories: Array) -> Array:

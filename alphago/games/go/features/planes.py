@@ -116,7 +116,9 @@ def _marking_also(mark_earlier: Marker, feature: PlaneFeature) -> Marker:
     def mark(at: Point, planes: Array) -> None:
         mark_earlier(at, planes)
         bucket = value_at(at) - least
-        if bucket >= 0:
+        if last_bucket == 0:  # Stored either way, since a branch here cannot be predicted.
+            planes[first] = bucket >= 0
+        elif bucket >= 0:
             planes[first + min(bucket, last_bucket)] = 1
 
     return mark
@@ -176,12 +178,16 @@ def encode(board: Board, image: Array, work: Workspace, out: Array) -> None:
             _read_ladders(board, point, work)
     for index in range(len(out)):
         point = POINT_OF[board.size, index]
-        is_stone, ladder = board.colour[point] != EMPTY, work.ladder_moves[point]
-        legal = not is_stone and is_legal(board, point)
-        liberties = liberties_after(board, point, BUCKETS) if legal else 0
-        captures, escapes = ladder & _CAPTURES > 0, ladder & _ESCAPES > 0
-        at = Point(board, point, is_stone, legal, liberties, captures, escapes)
-        _mark_planes(at, out[image[index]])
+        planes, ladder = out[image[index]], work.ladder_moves[point]
+        # Three calls, so that the compiler drops from each the rows that cannot apply.
+        if board.colour[point] != EMPTY:
+            _mark_planes(Point(board, point, True, False, 0, False, False), planes)
+        elif not is_legal(board, point):
+            _mark_planes(Point(board, point, False, False, 0, False, False), planes)
+        else:
+            liberties = liberties_after(board, point, BUCKETS)
+            captures, escapes = ladder & _CAPTURES > 0, ladder & _ESCAPES > 0
+            _mark_planes(Point(board, point, False, True, liberties, captures, escapes), planes)
 
 
 @kernel
