@@ -50,7 +50,8 @@ _CPU = {
 }
 CPU_SCALE = (
     "**Our scale.** The paper played on 19x19, at 5 s a move on 48 CPUs and 8 GPUs. We play on 9x9 "
-    "with the shipped model, on two cores: equal time is 0.05 s a move, and other searches get 300 "
+    "with the shipped model's first leg, "
+    "on two cores: equal time is 0.05 s a move, and other searches get 300 "
     "simulations. In fig4a a move takes 0.25 s, which Pachi 12.90, without its network, "
     "fills with `-t =10000 threads=2`; KataGo has not played. "
     "Where a study trains, a policy has 32 filters and 6 layers (the paper: 192 and "

@@ -355,11 +355,11 @@ def test_learning_ownership_leaves_the_papers_value_network(tmp_path):
         ValueDataSettings(games=60, positions_per_game=4),
     )
     shards = generate_value_data(context, 5, 100, RANDOM, RANDOM, data)
-    shape = {"filters": 4, "layers": 2, "units": 8, "steps": 60, "curve_points": 1}
-    settings = ValueSettings(**shape, ownership=1, optimizer="adam", learning_rate=0.03)
+    shape = {"filters": 8, "layers": 2, "units": 8, "steps": 200, "curve_points": 1}
+    settings = ValueSettings(**shape, ownership=1, optimizer="adam", learning_rate=0.01)
     network, curve = train_value_network(context, shards, None, settings)
-    assert curve[-1]["train"] < 0.5
-    assert [layer.kernel.shape for layer in network.head] == [(1, 1, 4, 1), (25, 8), (8, 1)]
+    assert curve[-1]["train"] < 0.1
+    assert [layer.kernel.shape for layer in network.head] == [(1, 1, 8, 1), (25, 8), (8, 1)]
 
 
 def test_a_steady_rate_warms_up_holds_and_decays():

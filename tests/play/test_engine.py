@@ -130,8 +130,8 @@ def test_with_a_handicap_or_a_strange_komi_it_plays_on(model):
     engine = engine_for(model)
     assert engine.move(GoGame(9, 0.5, handicap_points(9, 6))) not in (PASS, RESIGN)
     assert engine.move(GoGame(9, 40)) not in (PASS, RESIGN)
-    assert engine.search.tree.state["mixing"] == 1
-    assert engine.search.moves()[0].q < -0.5  # The rollouts know the komi.
+    best = engine.search.moves()[0]
+    assert best.q_value < -0.5 and best.q_rollouts < -0.5  # Both know the komi.
 
 
 @pytest.mark.parametrize("ponder", [True, False])
