@@ -66,7 +66,8 @@ class Forest:
 
     def open_roots(self, network: Runner, games: Array) -> None:
         """See that each root has a node, which offers only moves that all the rules allow."""
-        self.simulate(network, games[self._trees.states["root"][games] == LEAF])
+        if len(unopened := games[self._trees.states["root"][games] == LEAF]):
+            self.simulate(network, unopened)
         _bar_illegal(self._trees, games, self._game.legal(self.states, games))
 
     def roots(self, games: Array) -> Array:

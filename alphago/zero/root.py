@@ -53,6 +53,11 @@ def by_visits(
     return Choice(drawn, policy, _at(q, best))
 
 
+def _prior_logits(edges: Array) -> Array:
+    """log P, which is -inf where a move is barred."""
+    return np.where(edges["barred"], -np.inf, np.log(edges["P"].astype(float) + 1e-30))
+
+
 def _improved_logits(edges: Array, c_scale: float) -> Array:
     """log P + σ(Q), where an untried move has the mean Q of the others, weighted by P."""
     allowed, priors = edges["barred"] == 0, edges["P"].astype(float) + 1e-30
@@ -79,14 +84,15 @@ def by_halving(
     edges = forest.roots(games)
     gumbel, allowed = rng.gumbel(size=edges.shape), (edges["barred"] == 0).sum(axis=1)
     count = min(considered, simulations, edges.shape[1])
-    moves = np.argsort(-(gumbel + _improved_logits(edges, 0)), axis=1)[:, :count]
+    moves = np.argsort(-(gumbel + _prior_logits(edges)), axis=1)[:, :count]
     for rounds_left in range(max(math.ceil(math.log2(count)), 1), 0, -1):
         spent = max(simulations // rounds_left // count, 1) * count
         turns = np.arange(spent)[:, None] % np.minimum(count, allowed)
         for firsts in _at(moves, turns):
             forest.simulate(network, games, firsts)
         edges, simulations, count = forest.roots(games), simulations - spent, -(-count // 2)
-        scores = np.take_along_axis(gumbel + _improved_logits(edges, c_scale), moves, axis=1)
+        logits = _improved_logits(edges, c_scale)
+        scores = np.take_along_axis(gumbel + logits, moves, axis=1)
         moves = np.take_along_axis(moves, np.argsort(-scores, axis=1)[:, :count], axis=1)
     chosen = moves[:, 0]
-    return Choice(chosen, softmax(_improved_logits(edges, c_scale)), _at(_q(edges), chosen))
+    return Choice(chosen, softmax(logits), _at(_q(edges), chosen))
