@@ -11,20 +11,17 @@ from alphago.stages.stage import RECEIPT, Stage, lineage
 _RECIPE = "recipe.checkpoint.json"  # What an unfinished stage has instead of a receipt.
 
 
-def _steps_taken(checkpoint: Path, wanted: str) -> int | None:
-    """None if it is of another lineage, or if that cannot be told."""
-    recipes = filter(Path.exists, (checkpoint.with_name(name) for name in (RECEIPT, _RECIPE)))
-    with (
-        contextlib.suppress(InputError, StopIteration),
-        read_hdf5(checkpoint, "checkpoint") as file,
-    ):
-        if (
-            lineage(read_json(next(recipes), "stage"))
-            == wanted
-            == file.attrs.get("lineage", wanted)
-        ):
-            return int(file.attrs["step"])
-    return None
+def _steps_taken(checkpoint: Path, wanted: str) -> int:
+    """Zero if it is not of the `wanted` lineage, or if that cannot be told."""
+    receipt = checkpoint.with_name(RECEIPT)
+    with contextlib.suppress(InputError):
+        recipe = read_json(receipt if receipt.exists() else checkpoint.with_name(_RECIPE), "stage")
+        if lineage(recipe) != wanted:
+            return 0
+        with read_hdf5(checkpoint, "checkpoint") as file:
+            if file.attrs.get("lineage", wanted) == wanted:
+                return int(file.attrs["step"])
+    return 0
 
 
 def take_over_shorter_run(stage: Stage) -> None:
@@ -36,7 +33,7 @@ def take_over_shorter_run(stage: Stage) -> None:
     if (stage.folder / name).exists():
         return
     reached = {
-        checkpoint.parent: _steps_taken(checkpoint, lineage(stage.recipe)) or 0
+        checkpoint.parent: _steps_taken(checkpoint, lineage(stage.recipe))
         for checkpoint in sorted(stage.folder.parent.glob(f"*/{name}"))
     }
     shorter = [folder for folder, steps in reached.items() if 0 < steps < stage.steps]

@@ -54,7 +54,7 @@ def claim_results(pipeline: Pipeline[Any], wanted: Sequence[Stage], force: bool)
     restore_model(model)
     if model.exists() and not model.is_dir():
         raise InputError(f"{model}: is a file, but a folder is needed")
-    if any((model / f"{part}.h5").exists() for part in PARTS if part not in pipeline.parts):
+    if would_lose_parts(model, pipeline.parts):
         raise InputError(f"{pipeline.folder}: holds the other kind of model; give another --out")
     names = [
         name
@@ -82,23 +82,24 @@ def publish(pipeline: Pipeline[Any]) -> None:
         for name, (stage, file) in _origins(pipeline).items()
         if stage.is_done()
     }
-    new = {name: [file_digest(file)] for name, file in files.items()}
+    digests = {name: file_digest(file) for name, file in files.items()}
+    new = {name: [digest] for name, digest in digests.items()}
     if would_lose_parts(folder / "model", parts) or not parts:
-        new = {name: digests for name, digests in new.items() if name in _PAGES}
+        new = {name: new[name] for name in new if name in _PAGES}
         for part, file in parts.items():
             held = folder / "model" / f"{part}.h5"
-            if not held.exists() or file_digest(held) != file_digest(file):
+            if not held.exists() or file_digest(held) != digests[f"model/{part}.h5"]:
                 say(
                     f"{held.parent} is still the earlier model, which has more parts; "
                     f"the new {PARTS[part]} is {file}"
                 )
     else:
         new[_MANIFEST] = [hashlib.sha256(json_bytes("model", manifest)).hexdigest()]
-    old = _our_digests(pipeline)
     if not new:
         return
+    old = _our_digests(pipeline)
     # Until the copying is over, a file may be the old one or the new.
-    either = {name: sorted({*old.get(name, []), *digests}) for name, digests in new.items()}
+    either = {name: sorted({*old.get(name, []), *new[name]}) for name in new}
     write_json(_ledger(pipeline), "published", {"digests": old | either})
     write_model(folder / "model", manifest, parts)
     for name in _PAGES.keys() & files.keys():

@@ -66,8 +66,12 @@ def _carry_out(pipeline: Pipeline[Any], wanted: list[Stage], force: bool) -> dic
         if not due:
             say(f"{pipeline.folder} is up to date")
         evaluation = pipeline.stages["evaluate"]
-        metrics = evaluation.facts() if evaluation.is_done() else {}
-        for warning in metrics.get("warnings", ()) if evaluation.is_done() else pipeline.warnings():
+        if evaluation.is_done():
+            metrics = evaluation.facts()
+            warnings = metrics.get("warnings", [])
+        else:
+            metrics, warnings = {}, pipeline.warnings()
+        for warning in warnings:
             say(f"WARNING: {warning}")
     return {"out": str(pipeline.folder), "ran": [stage.name for stage in due], **metrics}
 

@@ -53,9 +53,8 @@ class Stage:
     name: str
     run_folder: Path
     settings: Mapping[str, Any]
-    work: Callable[
-        [WorkContext], dict[str, Any]
-    ]  # Writes into the context's folder, and returns its results.
+    #: Writes into the context's folder, and returns its results.
+    work: Callable[[WorkContext], dict[str, Any]]
     needs: list["Stage"] = field(default_factory=list)
     seed: int = 0
     steps: int | None = None  # Of training that can go on from a shorter run's checkpoint.
@@ -63,7 +62,7 @@ class Stage:
 
     @cached_property
     def folder(self) -> Path:
-        cause = [self.settings, self.seed, [stage.folder.name for stage in self.needs]]
+        cause = [self.settings, self.seed, self.recipe["inputs"]]
         digest = hashlib.sha256(json.dumps(cause, sort_keys=True).encode()).hexdigest()
         return self.run_folder / "stages" / f"{self.name}-{digest[:10]}"
 
@@ -112,7 +111,7 @@ class Stage:
             "seed": self.seed,
             "settings": self.settings,
             "pipeline": run.as_dict(),
-            "inputs": [stage.folder.name for stage in self.needs],
+            "inputs": self.recipe["inputs"],
             "outputs": {file.name: file_digest(file) for file in outputs},
             "seconds": round(seconds(), 1),
             "results": results,
