@@ -21,7 +21,7 @@ from alphago.games.go.game import GoGame
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.sources import find_records
-from alphago.play.engine.endings import Ending
+from alphago.play.engine.endings import dead_stones
 from alphago.play.matches.entrants import entrant
 from alphago.play.models.classic import ClassicModel
 
@@ -59,7 +59,7 @@ def main(
         raise InputError(f"{archive}: no counted {model.size}x{model.size} game")
 
     def verdicts(game: GoGame) -> list[tuple[bool, bool]]:
-        ours, theirs = Ending.of(game, policy).dead, gnugo_dead(game)
+        ours, theirs = dead_stones(game, policy), gnugo_dead(game)
         return [
             (stone in ours, stone in theirs) for stone in game.stones(BLACK) + game.stones(WHITE)
         ]

@@ -32,7 +32,7 @@ Seconds = Annotated[float | None, Option(help="Time for each move.")]
 Simulations = Annotated[int | None, Option(help="Simulations for each move.")]
 Threads = Annotated[int | None, Option(help="Search threads.")]
 SearchChanges = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A search setting.")
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A search setting, or rules=NAME.")
 ]
 
 

@@ -10,8 +10,11 @@ from alphago.core.files import write_bytes
 from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import progress
 from alphago.games.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.record import Record
-from alphago.games.go.records.sgf import read_game, write_game
+from alphago.games.go.records.sgf import read_game
+from alphago.games.go.records.writing import write_game
+from alphago.games.go.rules import Rules, split_rules
 from alphago.play.models.opening import model_for_size
 from alphago.views.analyst import Analyst, line_text
 from alphago.views.board import Overlay, board_svg, legend_svg
@@ -51,19 +54,21 @@ class Review:
     """What a search of every position of a game found."""
 
     record: Record
-    rates: list[float]  # Black's, after 0, 1, 2... moves.
+    positions: list[GoGame]  # After 0, 1, 2... moves.
+    rates: list[float]  # Black's, in each.
     mistakes: list[Mistake]  # The largest first.
     effort: str
 
 
-def review_game(record: Record, analyst: Analyst, most_mistakes: int) -> Review:
+def review_game(
+    record: Record, analyst: Analyst, most_mistakes: int, rules: Rules | None = None
+) -> Review:
     """A move that the search also prefers is no mistake, whatever it finds out afterwards."""
     seconds = analyst.settings.seconds
     simulations = None if seconds else analyst.settings.simulations or SIMULATIONS
-    rates, lines = [], []
-    with progress("review", len(record.played) + 1) as advance:
-        for number in range(len(record.played) + 1):
-            game = record.game(number)
+    positions, rates, lines = list(record.positions(rules)), [], []
+    with progress("review", len(positions)) as advance:
+        for game in positions:
             analyst.think(game, simulations, seconds)
             rates.append(analyst.black_rate(game))
             lines.append(analyst.variation()[:_SHOWN_LINE])
@@ -72,12 +77,13 @@ def review_game(record: Record, analyst: Analyst, most_mistakes: int) -> Review:
     for number, move in enumerate(record.played.tolist()):
         colour, pair = colour_of(move), rates[number : number + 2]
         before, after = (rate if colour == BLACK else 1 - rate for rate in pair)
-        if abs(move) != lines[number][0] and before - after >= _LEAST_LOSS:
+        is_edited = number + 1 in record.edits  # Then the move is not all that changed.
+        if not is_edited and abs(move) != lines[number][0] and before - after >= _LEAST_LOSS:
             player = COLOUR_NAME[colour]
             mistakes.append(Mistake(number + 1, player, abs(move), before, after, lines[number]))
     mistakes.sort(key=lambda mistake: mistake.after - mistake.before)
     effort = f"{seconds:g} s" if seconds else f"{simulations:,} simulations"
-    return Review(record, rates, mistakes[:most_mistakes], effort)
+    return Review(record, positions, rates, mistakes[:most_mistakes], effort)
 
 
 def _verdict(mistake: Mistake, size: int) -> str:
@@ -94,7 +100,7 @@ def as_html(review: Review) -> bytes:
         diagrams.append(
             {
                 "mistake": mistake,
-                "board": board_svg(record.game(mistake.move - 1), overlay),
+                "board": board_svg(review.positions[mistake.move - 1], overlay),
                 "legend": legend_svg(overlay),
                 "verdict": _verdict(mistake, record.size),
                 "comment": record.comments.get(mistake.move),
@@ -103,11 +109,11 @@ def as_html(review: Review) -> bytes:
     return render(
         Path(__file__).with_name("review.html"),
         info=record.info,
-        game=record.game(),
+        game=review.positions[-1],
         effort=review.effort,
         graph=graph_svg(review.rates, len(record.played), [m.move for m in review.mistakes]),
         diagrams=diagrams,
-        end=board_svg(record.game()),
+        end=board_svg(review.positions[-1]),
     )
 
 
@@ -125,7 +131,9 @@ def as_sgf(review: Review) -> bytes:
         n: "\n".join(filter(None, [record.comments.get(n), *ours])) for n, ours in notes.items()
     }
     info = {name: record.info[name] for name in _KEPT_INFO if name in record.info}
-    return write_game(record.game(), info, comments, variations)
+    if review.positions[-1].rules != record.rules:
+        info.pop("RU", None)
+    return write_game(review.positions[-1], info, comments, variations)
 
 
 def write_review(
@@ -139,7 +147,7 @@ def write_review(
     writer = {".html": as_html, ".sgf": as_sgf}.get(out.suffix.lower())
     if not writer or out.is_dir():
         raise InputError(f"{out}: the review must go to a file that ends in .html or .sgf")
-    record = read_game(path)
+    record, (rules, search) = read_game(path), split_rules(search)
     if out.exists() and out.samefile(path):
         raise InputError(f"{out}: is the game itself; give the review another name")
     claim(out, "alphago review", _IS_REVIEW[out.suffix.lower()], force)
@@ -148,7 +156,7 @@ def write_review(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     out.parent.mkdir(parents=True, exist_ok=True)
-    review = review_game(record, Analyst(ours, search), mistakes)
+    review = review_game(record, Analyst(ours, search), mistakes, rules)
     write_bytes(out, writer(review))
     return {
         "out": str(out),

@@ -18,8 +18,10 @@ from alphago.core.settings import Settings
 from alphago.games.go.coords import COLOUR_LETTER, from_vertex
 from alphago.games.go.game import GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.record import Unusable
-from alphago.games.go.records.sgf import parse, write_game
+from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.splitting import split_records
+from alphago.games.go.records.writing import write_game
+from alphago.games.go.rules import NAMED
 from alphago.play.models.model import Model, shipped_models
 from alphago.play.models.opening import open_model
 from alphago.views.analyst import PLANE_TITLES, VIEWS, Analyst
@@ -70,11 +72,16 @@ class _Routes:
         return position.game(size, moves)
 
     def _position(self, name: str, game: GoGame) -> dict[str, Any]:
-        setup, moves = (
-            [requests.move_text(move, game.size) for move in part]
-            for part in (game.setup, game.moves)
-        )
-        return {"model": name, "komi": game.komi, "setup": setup, "moves": moves, "cursor": 0}
+        return {
+            "model": name,
+            "komi": game.komi,
+            "rules": game.rules.as_dict(),
+            "setup": [requests.move_text(stone, game.size) for stone in game.setup],
+            "handicap": game.handicap,
+            "first": COLOUR_LETTER[game.after([]).to_move],
+            "moves": [requests.turn_text(game, n + 1) for n in range(len(game.moves))],
+            "cursor": 0,
+        }
 
     def options(self) -> dict[str, Any]:
         models = [
@@ -89,6 +96,7 @@ class _Routes:
         ]
         return {
             "models": models,
+            "rules": list(NAMED),
             "levels": list(thinking.LEVELS),
             "views": [[name, title] for name, (title, _) in VIEWS.items()],
             "planes": PLANE_TITLES,
@@ -103,7 +111,9 @@ class _Routes:
             stones = handicap_points(size, asked.handicap) if asked.handicap else []
         except ValueError as fault:
             raise InputError(str(fault)) from None
-        return self._position(asked.model, GoGame(size, asked.komi, stones))
+        return self._position(
+            asked.model, GoGame.with_handicap(size, asked.komi, stones, asked.rules)
+        )
 
     def load(self) -> dict[str, Any]:
         try:
@@ -139,12 +149,10 @@ class _Routes:
         asked = _asked(requests.Play)
         game = self._game(asked.game)
         try:
-            point, before = from_vertex(asked.vertex, game.size), game.turned_to(game.to_move)
+            point = from_vertex(asked.vertex, game.size)
             if len(game.moves) >= requests.MAX_MOVES:
                 raise ValueError(f"the game is at its limit of {requests.MAX_MOVES:,} moves")
-            game.play(point)
-            if before.repeats(point):
-                raise IllegalMove("a repetition of an earlier position")
+            game.play_strictly(point)
         except IllegalMove as fault:
             raise InputError(f"{asked.vertex} is {fault}") from None
         except ValueError as fault:

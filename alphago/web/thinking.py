@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from alphago.core.errors import InputError
+from alphago.games.go import counting
 from alphago.games.go.coords import from_vertex, to_vertex
 from alphago.games.go.game import GoGame
-from alphago.games.go.scoring import area, result_text, score
+from alphago.games.go.regions import points_where
+from alphago.games.go.scoring import result_text
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import RESIGN
 from alphago.play.models.model import Model
@@ -32,6 +34,8 @@ ANALYSIS_SECONDS = 60
 _SHARED = {"memory_mb": 256, "ponder": False}
 _FIRST_UPDATE, _UPDATE = 0.15, 0.4  # Seconds.
 _GRAPH_SIMULATIONS = 200
+_SOME_DEAD = "Faded stones are dead; click a chain to change that."
+_ALL_ALIVE = "Under these rules, every stone on the board is alive."
 
 
 def _analyst(seat: Seat, model: Model) -> Analyst:
@@ -88,28 +92,27 @@ def count(request: Score, model: Model, seat: Seat, emit: Emit) -> None:
     """The score, with the dead stones marked."""
     game = request.game.game(model.size)
     dead = _analyst(seat, model).engine.dead_stones(game)
-    for vertex in request.toggled:
+    for vertex in () if game.rules.must_capture else request.toggled:
         dead ^= _chain_at(game, vertex)
-    owners = area(game.board, dead)
-    taken = np.flatnonzero((owners != 0) & (owners != game.board["colour"]))
-    overlay = Overlay(dead=dead, owners={int(point): 0.7 * owners[point] for point in taken})
-    black, white = (int((owners == colour).sum()) for colour in (1, -1))
+    tally = counting.count(game, dead)
+    owners = {point: 0.7 * tally.territory[point] for point in points_where(tally.territory)}
+    method = "Territory and prisoners" if game.rules.by_territory else "Area"
+    points = f"Black {tally.black}, White {tally.white} and {tally.komi:g} komi"
+    hint = _ALL_ALIVE if game.rules.must_capture else _SOME_DEAD
     emit(
         {
-            "board": board_svg(game, overlay),
-            "result": result_text(score(game.board, game.komi, dead)),
-            "caption": f"Area: Black {black}, White {white} and {game.komi:g} komi. "
-            "Faded stones are dead; click a chain to change that.",
+            "board": board_svg(game, Overlay(dead=dead, owners=owners)),
+            "result": result_text(tally.lead),
+            "caption": f"{method}: {points}. {hint}",
         }
     )
 
 
 def _chain_at(game: GoGame, vertex: str) -> frozenset[int]:
     try:
-        chain = game.board["chain"][from_vertex(vertex, game.size)]
+        return frozenset(game.chain_at(from_vertex(vertex, game.size)))
     except ValueError as fault:
         raise InputError(str(fault)) from None
-    return frozenset(np.flatnonzero(game.board["chain"] == chain).tolist() if chain else ())
 
 
 def graph(request: FromTab, model: Model, seat: Seat, emit: Emit) -> None:
@@ -119,7 +122,8 @@ def graph(request: FromTab, model: Model, seat: Seat, emit: Emit) -> None:
     def afresh() -> tuple[Analyst, list[str], list[float]]:
         return Analyst(model, {**_SHARED, "simulations": _GRAPH_SIMULATIONS}), [], []
 
-    analyst, moves, rates = seat.kept((model, position.komi, *position.setup), afresh)
+    terms = position.model_dump_json(exclude={"moves", "cursor"})
+    analyst, moves, rates = seat.kept((model, terms), afresh)
     same = 0
     while same < min(len(moves), len(position.moves)) and moves[same] == position.moves[same]:
         same += 1

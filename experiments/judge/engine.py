@@ -12,7 +12,7 @@ from alphago.games.go.game import GoGame
 from alphago.play.engine.players import Forfeit
 from alphago.play.gtp.client import GtpProgram
 from alphago.play.gtp.process import split_command
-from alphago.play.matches.entrants import GNU_GO, find_program
+from alphago.play.matches.entrants import find_program, gnugo_command
 
 #: This gives `kata-analyze`'s output, but stops by itself at the program's own limit of visits.
 ANALYSIS = "kata-genmove_analyze"
@@ -63,7 +63,9 @@ class Judge:
 def started_judge(command: str, timeout: float) -> Iterator[Judge]:
     """Run a GTP command, or `gnugo`, as the judge for the length of the block."""
     try:
-        name, *arguments = split_command(GNU_GO.format(seed=1) if command == "gnugo" else command)
+        name, *arguments = split_command(
+            gnugo_command().format(seed=1) if command == "gnugo" else command
+        )
     except ValueError:
         raise InputError(f"judge {command!r}: not a well-formed command") from None
     path = find_program(str(Path(name).expanduser()) if name.startswith("~/") else name)

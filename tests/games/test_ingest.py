@@ -15,8 +15,8 @@ import pytest
 from alphago import api
 from alphago.games.go.coords import BLACK, INDEX_OF, PASS
 from alphago.games.go.game import GoGame
-from alphago.games.go.records.sgf import write_game
 from alphago.games.go.records.store import SPLITS, Games
+from alphago.games.go.records.writing import write_game
 from alphago.games.go.symmetry import point_images
 from tests.helpers import alphago, assert_refused, game_of, random_game
 

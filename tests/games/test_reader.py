@@ -11,9 +11,10 @@ from alphago.games.go.coords import BLACK, PASS, WHITE, row_and_column
 from alphago.games.go.game import GoGame, handicap_points
 from alphago.games.go.records import splitting
 from alphago.games.go.records.record import DRAW, MAX_MOVES, MAX_NESTING, MAX_RECORD_BYTES, Unusable
-from alphago.games.go.records.sgf import parse, read_game, write_game
+from alphago.games.go.records.sgf import parse, read_game
 from alphago.games.go.records.sources import find_records
 from alphago.games.go.records.spellings import parse_date, parse_komi, parse_rank, parse_winner
+from alphago.games.go.records.writing import write_game
 from tests.helpers import ROOT, random_game
 
 CASES = ROOT / "tests/sgf-cases"
@@ -66,8 +67,8 @@ def test_spellings_of_komi(komi, spellings):
             BLACK,
             "白超时负|白棋认输|Ｂ＋Ｒ|黑胜2又1/4子|백 시간패|B+Forfeit|Black won, White resigned",
         ),
-        (WHITE, "W+Time|W + 3,5|White+Resign|白3目半勝ち|백 2집반승|黒投了|白勝"),
-        (DRAW, "0|Draw|Jigo|和棋|持碁|무승부|B+0"),
+        (WHITE, "W+0|W+Time|W + 3,5|White+Resign|白3目半勝ち|백 2집반승|黒投了|白勝"),
+        (DRAW, "0|Draw|Jigo|和棋|持碁|무승부|B+0.0"),
         (None, "|?|Void|Unfinished|Both lost|無勝負|Black to play|打ち掛け"),
     ],
 )
@@ -117,7 +118,7 @@ def test_names_survive_any_encoding(tmp_path, encoding, claim):
 @pytest.mark.parametrize(
     ("text", "setup", "moves"),
     [
-        ("(;SZ[9];B[ee];W[cc];AB[aa];B[gg])", 0, 2),  # Kept up to the setup.
+        ("(;SZ[9];B[ee];W[cc];AB[aa];B[gg])", 0, 3),
         ("(;SZ[9]HA[3];B[cc];W[];B[gg];W[tt];B[ee];W[cg])", 3, 1),
         ("(;SZ[9]AB[aa][bb];AE[aa];W[cc])", 1, 1),
         ("(GM[1]SZ[9];B[ee])", 0, 1),

@@ -151,7 +151,7 @@ def test_handicap_stones_go_where_gnugo_puts_them(size, gnugo):
     gnugo.send(f"boardsize {size}")
     for stones in range(2, most_fixed_handicap(size) + 1):
         gnugo.send("clear_board")
-        game = GoGame(size, setup=handicap_points(size, stones))
+        game = GoGame.with_handicap(size, 0.5, handicap_points(size, stones))
         assert vertices(game, game.setup) == sorted(gnugo.send(f"fixed_handicap {stones}").split())
         assert game.to_move == WHITE
 

@@ -50,7 +50,7 @@ def test_only_a_value_network_of_one_komi_is_left_out_at_another(model, any_komi
     settings = model.search_settings({"simulations": 20, "lambda": 0.5}, "test")
     models = replace(
         model.search_models(settings),
-        value=lambda planes, komi: komis.add(komi) or np.zeros(len(planes), np.float32),
+        value=lambda planes, komi: komis.update(komi) or np.zeros(len(planes), np.float32),
         any_komi=any_komi,
     )
     engine = Engine(Search(models, settings, 9), 7.5)
@@ -128,7 +128,7 @@ def test_it_resigns_a_lost_game_unless_told_not_to(model):
 
 def test_with_a_handicap_or_a_strange_komi_it_plays_on(model):
     engine = engine_for(model)
-    assert engine.move(GoGame(9, 0.5, handicap_points(9, 6))) not in (PASS, RESIGN)
+    assert engine.move(GoGame.with_handicap(9, 0.5, handicap_points(9, 6))) not in (PASS, RESIGN)
     assert engine.move(GoGame(9, 40)) not in (PASS, RESIGN)
     best = engine.search.moves()[0]
     assert best.q_value < -0.5 and best.q_rollouts < -0.5  # Both know the komi.

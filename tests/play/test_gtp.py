@@ -7,14 +7,15 @@ import pytest
 from alphago import api
 from alphago.games.go.coords import from_vertex
 from alphago.games.go.game import GoGame
-from alphago.games.go.records.sgf import write_game
+from alphago.games.go.records.writing import write_game
 from tests.helpers import COMMAND, alphago, assert_refused, diagram
 from tests.play.test_engine import FINISHED
 
 REQUIRED = """protocol_version name version known_command list_commands quit boardsize clear_board
 komi play genmove reg_genmove undo showboard loadsgf printsgf fixed_handicap place_free_handicap
 set_free_handicap time_settings time_left kgs-time_settings final_score final_status_list
-kgs-genmove_cleanup kgs-game_over lz-analyze lz-genmove_analyze"""
+kgs-genmove_cleanup kgs-game_over lz-analyze lz-genmove_analyze kgs-rules kata-get-rules
+kata-set-rules kata-set-rule kata-analyze kata-genmove_analyze"""
 VERTEX = r"(?:[A-HJ-T]\d{1,2}|pass)"
 INFO = (
     rf"info move ({VERTEX}) visits \d+ winrate \d{{1,5}} prior \d{{1,5}} lcb \d{{1,5}} "
@@ -299,3 +300,83 @@ def test_a_seed_gives_the_same_game():
         len(GoGame(9).after((-1) ** n * from_vertex(v, 9) for n, v in enumerate(game(1))).moves)
         == 20
     )
+
+
+def analysis(engine, command):
+    """The last update's fields for each move, and what follows the moves."""
+    *_, update, _ = engine.send(command).splitlines()
+    moves, _, rest = re.sub(" (rootInfo|ownership)", r"|\1", update, count=1).partition("|")
+    words = [text.partition(" pv ") for text in moves.split("info ")[1:]]
+    pairs = [(text.split(), line.split()) for text, _, line in words]
+    return [{**dict(zip(w[::2], w[1::2], strict=True)), "pv": pv} for w, pv in pairs], rest
+
+
+@pytest.mark.parametrize("model", ["9x9", "zero-9x9"])
+def test_analysis_leaves_out_the_moves_that_it_is_told_to(model):
+    engine = api.gtp(model, search={"simulations": 400})
+
+    def moves(options):
+        engine.send("clear_board")
+        return analysis(engine, f"lz-genmove_analyze b 10 {options}")[0]
+
+    assert "E5" in [move["move"] for move in moves("")]
+    assert not [m for m in moves("avoid b c3:g7,A1 1") if re.match("[C-G][3-7]", m["move"])]
+    found = moves("allow b e5 1 allow b d4 1 allow w a1,a2 2 minmoves 9")
+    assert {move["move"] for move in found} == {"E5", "D4"}
+    assert {move["pv"][1] for move in found if move["pv"][1:]} <= {"A1", "A2"}
+    assert found[0]["pv"][1] in ("A1", "A2") and found[0]["pv"][3:4] not in (["A1"], ["A2"])
+    engine.send("undo")
+    assert analysis(engine, "lz-genmove_analyze b")[0][0]["pv"][1] not in ("A1", "A2")
+    assert (len(moves("minmoves 70")), len(moves("maxmoves 1"))) == (70, 1)
+    assert moves("allow b e5 1 allow w e5 2")[0]["pv"][:2] == ["E5", "pass"]
+    for bad in ("avoid b", "avoid b z9 1", "allow x a1 1", "minmoves -1", "ownership true"):
+        says(engine, (f"lz-analyze {bad}", "? syntax error"))
+
+
+@pytest.mark.parametrize("model", ["9x9", "zero-9x9"])
+@pytest.mark.parametrize(("colour", "sign"), [("b", 1), ("w", -1)])
+def test_kata_analyze_gives_the_lead_and_the_owners(tmp_path, model, colour, sign):
+    engine = api.gtp(model, search={"simulations": 60})
+    (tmp_path / "a.sgf").write_bytes(write_game(diagram(FINISHED, komi=2.5)[0]))
+    engine.send(f"loadsgf {tmp_path}/a.sgf")
+    command = f"kata-genmove_analyze {colour} 50 ownership true rootInfo true avoid w resign 1"
+    moves, rest = analysis(engine, command)
+    root, owners = (part.split() for part in rest.split(" ownership "))
+    for lead in (moves[0]["scoreLead"], root[root.index("scoreLead") + 1]):
+        assert float(lead) == pytest.approx(6.5 * sign, abs=2)
+    assert (float(moves[0]["winrate"]) > 0.5) == (sign > 0) and "." in moves[0]["prior"]
+    assert [float(owner) * sign > 0 for owner in owners] == ([True] * 5 + [False] * 4) * 9
+    assert engine.send("kata-analyze interval 5").startswith("=")
+
+
+def test_the_rules_are_set_in_every_way_and_last_as_long_as_they_should(tmp_path):
+    engine = api.gtp("9x9", search={"simulations": 5, "rules": "aga"})
+
+    def name():
+        return re.search(r"RU\[(.*?)\]", engine.send("printsgf"))[1]
+
+    (tmp_path / "a.sgf").write_text("(;SZ[9]RU[Japanese];B[ee])")
+    steps = [
+        ("boardsize 9", "AGA"),
+        (f"loadsgf {tmp_path}/a.sgf", "Japanese"),
+        ("undo", "Japanese"),
+        ("clear_board", "AGA"),
+        ("kgs-rules new_zealand", "NZ"),
+        ("fixed_handicap 2", "NZ"),
+        ("kata-set-rules tromp-taylor", "Tromp-Taylor"),
+        ('kata-set-rules {"ko": "SITUATIONAL", "friendlyPassOk": true}', "NZ"),
+        ("kata-set-rule ko SIMPLE", "koSIMPLEscoreAREAtaxNONEsui1whb0fpok1"),
+    ]
+    assert [(engine.send(line)[0], name()) for line, _ in steps] == [("=", n) for _, n in steps]
+    before = engine.send("kata-get-rules")
+    for bad in ("chess", '{"tax": "ALL"}', '{"hasButton": true}', '{"ko": 3}', '{"x": 1}', "{"):
+        assert engine.send(f"kata-set-rules {bad}").startswith("? ")
+    says(engine, (f"kata-set-rules {before[2:]}", "="), ("kata-get-rules", before))
+
+
+def test_integers_go_up_to_gtps_limit(engine):
+    for number, reply in ((2**31 - 1, "="), (2**31, "? syntax error")):
+        says(engine, (f"time_settings {number} {number} {number}", reply))
+        says(engine, (f"kgs-time_settings byoyomi {number} {number} {number}", reply))
+        says(engine, (f"time_left b {number} {number}", reply), (f"lz-analyze {number}", reply))
+    assert re.fullmatch(r"= [A-J]\d", engine.send("genmove b"))

@@ -9,6 +9,7 @@ from alphago import api
 from alphago.core.statistics import agresti_coull, elo_ratings, mean_by_game
 from alphago.games.go.coords import BLACK, PASS, WHITE, from_vertex
 from alphago.games.go.records.sgf import read_game
+from alphago.games.go.rules import NAMED
 from alphago.play.matches.referee import play_game
 from tests.helpers import ROOT, alphago, assert_refused, diagram
 from tests.play.test_engine import FINISHED
@@ -163,3 +164,39 @@ def test_positions_of_one_game_do_not_narrow_an_interval():
 def test_the_interval_of_a_difference_may_reach_below_zero():
     estimate = mean_by_game(np.array([-1.0, 1.0] * 10), np.arange(20))
     assert estimate["low"] == pytest.approx(-estimate["high"]) and estimate["low"] < 0
+
+
+class Scripted(Claims):
+    """Plays these moves in the cleanup."""
+
+    def __init__(self, dead, moves):
+        super().__init__(dead)
+        self.moves = [from_vertex(vertex, 9) for vertex in moves.split()]
+
+    def move(self, game, clock, cleanup):
+        return self.moves.pop(0) if cleanup and self.moves else PASS
+
+
+@pytest.mark.parametrize(
+    ("rules", "white_says", "result"),
+    [
+        ("japanese", "B8 H5", "B+0.5"),
+        ("japanese", "H5", "B+0.5"),
+        ("tromp-taylor", "B8 H5", "B+7.5"),
+    ],
+)
+def test_the_referee_counts_by_the_rules(rules, white_says, result):
+    """By territory, proving a stone dead costs nothing. By Tromp-Taylor, nobody is asked."""
+    black, white = Scripted("B8 H5", "A8 B9 C8 B7"), Scripted(white_says, "H6 G5 J5 H4")
+    game = diagram(FINISHED)[0].under(NAMED[rules])
+    assert play_game(game, {BLACK: lambda: black, WHITE: lambda: white}, {}).result == result
+
+
+def test_a_match_has_its_rules_and_tells_them_to_gnu_go(tmp_path, gnugo):
+    terms = {"size": 9, "games": 1, "handicap": 2, "komi": 0.5, "out": tmp_path}
+    result = api.match(["sl", "gnugo"], search={"rules": "japanese"}, **terms)
+    assert (result["forfeits"], read_game(tmp_path / "1-2-0001.sgf").info["RU"]) == ([], "Japanese")
+    assert "--japanese-rules" in (tmp_path / "match.json").read_text()
+    assert api.match(["sl", "gnugo"], rules="japanese", **terms) == result
+    with pytest.raises(api.InputError, match="other players or settings"):
+        api.match(["sl", "gnugo"], **terms)

@@ -10,7 +10,8 @@ from alphago import api
 from alphago.core.errors import InputError
 from alphago.games.go.coords import PASS
 from alphago.games.go.game import GoGame
-from alphago.games.go.records.sgf import read_game, write_game
+from alphago.games.go.records.sgf import read_game
+from alphago.games.go.records.writing import write_game
 from alphago.play.models.zero import ZeroModel
 from alphago.stages.pipeline_files import find_pipeline, load_settings
 from alphago.stages.settings import ZeroSettings

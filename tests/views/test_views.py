@@ -11,7 +11,8 @@ from sgfmill import sgf
 from alphago import api
 from alphago.games.go.coords import BLACK, WHITE, from_vertex
 from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES, PLANES
-from alphago.games.go.records.sgf import parse, write_game
+from alphago.games.go.records.sgf import parse
+from alphago.games.go.records.writing import write_game
 from alphago.views.analyst import VIEWS, Analyst
 from alphago.views.board import Overlay, board_svg
 from tests.helpers import ROOT, alphago, assert_refused, diagram, game_of, vertices

@@ -12,7 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from alphago.classic.networks.policies import network_policy
 from alphago.games.go.coords import COLUMN_LETTERS, PASS, to_vertex
-from alphago.games.go.records.sgf import read_game, write_game
+from alphago.games.go.records.sgf import read_game
+from alphago.games.go.records.writing import write_game
 from alphago.games.go.scoring import result_text, score
 from alphago.play.engine.players import PolicyPlayer
 from alphago.views.analyst import VIEWS

@@ -335,13 +335,14 @@ def _known_reply(rollout: Rollout, policy: RolloutPolicy) -> int:
     return point if playable and uniform(rollout) < REPLY_PROBABILITY else NOWHERE
 
 
-def _could_be_self_atari() -> Array:
-    """For Black, by the codes of the four sides: no capture, and no two liberties in sight."""
+def _could_throw_stones_away() -> Array:
+    """For Black, by the four sides' codes: a false eye, or no capture and no two liberties."""
     codes = np.arange(1 << 4 * BITS)[:, None] >> BITS * np.arange(4) & 7
-    return ((codes == 0).sum(axis=1) < 2) & ~np.isin(codes, (3, 5)).any(axis=1)
+    is_cramped = ((codes == 0).sum(axis=1) < 2) & ~np.isin(codes, (3, 5)).any(axis=1)
+    return is_cramped | np.isin(codes, (2, 3, 4)).all(axis=1)
 
 
-_RISKY = _could_be_self_atari()
+_RISKY = _could_throw_stones_away()
 
 
 @inline
@@ -375,6 +376,14 @@ def _drop_response(rollout: Rollout, point: int) -> None:
 
 
 @kernel
+def count_area(rollout: Rollout, board: Board) -> int:
+    """Black's lead in area as the board stands. It leaves the owners in `rollout`."""
+    for point in range(GRID):
+        rollout.owner[point] = board.colour[point]
+    return claim_area(rollout.owner, board.size, rollout.scratch)
+
+
+@kernel
 def roll_out(rollout: Rollout, policy: RolloutPolicy, board: Board) -> int:
     """Play from `board` to the end, whatever passes led to it. Returns Black's lead in area."""
     start(rollout, policy, board)
@@ -384,9 +393,7 @@ def roll_out(rollout: Rollout, policy: RolloutPolicy, board: Board) -> int:
         if rollout.board.passes == 2:
             break
     rollout.moves_played += rollout.board.move_number - board.move_number
-    for point in range(GRID):
-        rollout.owner[point] = rollout.board.colour[point]
-    return claim_area(rollout.owner, board.size, rollout.scratch)
+    return count_area(rollout, rollout.board)
 
 
 @kernel

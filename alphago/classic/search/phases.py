@@ -11,7 +11,12 @@ from typing import Any
 
 from alphago.classic.rollouts.linear import linear_softmax
 from alphago.classic.rollouts.reply_cache import remember_reply
-from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, roll_out
+from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, count_area, roll_out
+from alphago.classic.search.ladders import (
+    doubt_ladder_moves,
+    is_lost_run,
+    note_ladders,
+)
 from alphago.classic.search.models import TreePolicy
 from alphago.classic.search.queues import WAITING, Queues, claim_slot, post, release, waiting
 from alphago.classic.search.tree import ANSWERED, QUEUED, UNASKED
@@ -29,6 +34,9 @@ from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.coords import INDEX_OF, PASS
 from alphago.games.go.features.linear import CANDIDATES
 from alphago.games.go.features.shapes import throws_away_stones
+from alphago.games.go.ladders import give_up_run
+from alphago.games.go.restrictions import is_left_out
+from alphago.games.go.scoring import komi_at
 from alphago.games.go.symmetry import SYMMETRIES
 from alphago.mcts.backup import (
     back_up_rollout,
@@ -65,8 +73,11 @@ def _pass_prior(other_moves: int) -> float:
 
 
 @kernel
-def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> int:
-    """A new node for the walker's position, with priors from p_τ; LEAF if the tree is full."""
+def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy, ladders: Array) -> int:
+    """A new node for the walker's position, with priors from p_τ; LEAF if the tree is full.
+
+    `ladders` is the thread's ladder stack.
+    """
     number = allocate(tree)
     if number == LEAF:
         return LEAF
@@ -74,7 +85,7 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> 
     linear_softmax(walker.board, tree_policy.lookup, tree_policy.weights, moves)
     reset_node(node, parent, moves.count + 1)
     node.prior_state = UNASKED
-    pass_prior, highest = _pass_prior(moves.count), -1.0
+    pass_prior, highest, stones_allowed = _pass_prior(moves.count), -1.0, 0
     for i in range(node.count):
         edge = tree.edges[number * tree.state.width + i]
         reset_edge(edge, moves.point[i] if i < moves.count else PASS)
@@ -82,8 +93,13 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy) -> 
         edge.P = moves.probability[i] * (1 - pass_prior) if i < moves.count else pass_prior
         if tree.settings.keep_seki and i < moves.count:
             edge.barred = throws_away_stones(walker.board, edge.action, moves.saves)
+        if is_left_out(tree.state.restrictions, walker.board.to_move, edge.action, walker.depth):
+            edge.barred = i < moves.count or stones_allowed > 0  # Some move must be left.
+        stones_allowed += not edge.barred
         if highest < edge.P:
             node.favourite, highest = edge.action, edge.P
+    note_ladders(tree, node, walker.board, ladders)
+    doubt_ladder_moves(tree, number)
     return number
 
 
@@ -128,7 +144,12 @@ def _request_value(tree: Tree, queues: Queues, walker: Walker, leaf: Edge) -> bo
 
 @inline
 def _descend(
-    tree: Tree, queues: Queues, walker: Walker, tree_policy: TreePolicy, replies: Array
+    tree: Tree,
+    queues: Queues,
+    walker: Walker,
+    tree_policy: TreePolicy,
+    replies: Array,
+    ladders: Array,
 ) -> None:
     """Walk to a leaf, leaving virtual losses, and expand it if its visits pass the threshold."""
     state, board = tree.state, walker.board
@@ -142,18 +163,27 @@ def _descend(
         ripe = visits(edge) > state.n_thr if state.plays_rollouts else edge.N_v > 0
         take_edge(tree, walker, number)
         play(board, edge.action)
+        if is_lost_run(tree, number):
+            give_up_run(board)
+            return
         if board.passes >= 2 or walker.depth == MAX_DEPTH:
             return
         if ripe and edge.child == LEAF and compare_and_swap(edge, "child", LEAF, EXPANDING):
-            compare_and_swap(edge, "child", EXPANDING, expand(tree, node, walker, tree_policy))
+            child = expand(tree, node, walker, tree_policy, ladders)
+            compare_and_swap(edge, "child", EXPANDING, child)
         node = atomic_load(edge, "child")
+
+
+@inline
+def _outcome(board: Board, area_lead: int, komi: float) -> int:
+    lead = (area_lead - komi_at(board, komi)) * board.to_move
+    return 1 if lead > 0 else -1 if lead < 0 else 0
 
 
 @inline
 def rollout_outcome(rollout: Rollout, policy: RolloutPolicy, board: Board, komi: float) -> int:
     """z of one rollout, for the player to move."""
-    lead = (roll_out(rollout, policy, board) - komi) * board.to_move
-    return 1 if lead > 0 else -1 if lead < 0 else 0
+    return _outcome(board, roll_out(rollout, policy, board), komi)
 
 
 @inline
@@ -167,7 +197,10 @@ def _evaluate(
     if state.plays_rollouts and len(queues.rollout) and not over:
         _enqueue(tree, queues.rollout, walker, LEAF)
     elif state.plays_rollouts or over:  # After two passes, a rollout settles the dead stones.
-        outcome = rollout_outcome(rollout, policy, walker.board, state.komi)
+        if over and state.must_capture:
+            outcome = _outcome(walker.board, count_area(rollout, walker.board), state.komi)
+        else:
+            outcome = rollout_outcome(rollout, policy, walker.board, state.komi)
         if state.plays_rollouts:
             back_up_rollout(tree, walker, outcome)
         if state.asks_values and over:
@@ -187,6 +220,7 @@ def run_simulations(
     queues: Queues,
     walker: Walker,
     rollout: Rollout,
+    ladders: Array,
     tree_policy: TreePolicy,
     rollout_policy: RolloutPolicy,
     batch: int,
@@ -201,7 +235,7 @@ def run_simulations(
             return WORK_WAITING
         if not start_simulation(tree):
             break
-        _descend(tree, queues, walker, tree_policy, rollout_policy.replies)
+        _descend(tree, queues, walker, tree_policy, rollout_policy.replies, ladders)
         if not _evaluate(tree, queues, walker, rollout, rollout_policy):
             give_up_simulation(tree, walker)
             return BLOCKED
@@ -228,6 +262,7 @@ def deliver_priors(tree: Tree, queue: Array, slots: Array, images: Array, logits
         for number in stones:
             index = image[INDEX_OF[request.board.size, tree.edges[number].action]]
             tree.edges[number].P = logits[i, index] / total * (1 - _pass_prior(node.count - 1))
+        doubt_ladder_moves(tree, request.node)
         node.prior_state = ANSWERED
         release(request)
 

@@ -11,6 +11,7 @@ from alphago.core.arrays import Array
 from alphago.core.jit import atomic_load, compare_and_swap, inline, kernel
 from alphago.games.go.board import BOARD
 from alphago.games.go.features.planes import Workspace, encode
+from alphago.games.go.scoring import komi_at
 from alphago.mcts.tree import TRAIL
 
 FREE, WRITING, WAITING, TAKEN = range(4)
@@ -89,3 +90,10 @@ def take(queue: Array, slots: Array, images: Array, work: Workspace, planes: Arr
             slots[count] = oldest
             count += 1
     return count
+
+
+@kernel
+def find_komis(queue: Array, slots: Array, komi: float, komis: Array) -> None:
+    """Fill `komis` with what the game's komi comes to at each of these requests."""
+    for i in range(len(komis)):
+        komis[i] = komi_at(queue[slots[i]].board, komi)

@@ -5,7 +5,6 @@ A leaf travels as its path from the root. Its virtual loss stays until its rollo
 
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from alphago.classic.rollouts.reply_cache import remember_reply
 from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout
+from alphago.classic.search.ladders import is_lost_run
 from alphago.classic.search.models import Helper, SearchModels
 from alphago.classic.search.phases import (
     deliver_priors,
@@ -28,6 +28,8 @@ from alphago.core.errors import InputError
 from alphago.core.jit import copy_record, kernel
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.features.planes import input_planes
+from alphago.games.go.ladders import give_up_run
+from alphago.games.go.scoring import komi_at
 from alphago.mcts.backup import back_up_rollout, finish_simulation
 from alphago.mcts.tree import Tree
 
@@ -40,7 +42,8 @@ class LeafPaths(NamedTuple):
     """The ways from the root to some leaves."""
 
     symmetries: Array
-    steps: Array  # [leaf, ply]: the point played and the node's favourite; zeros after the leaf.
+    #: [leaf, ply]: the point played, the node's favourite, and `is_lost_run`. Zeros after the leaf.
+    steps: Array
 
 
 class Question(NamedTuple):
@@ -71,6 +74,8 @@ def _follow(root: Board, steps: Array, replies: Array, boards: Array) -> None:
             if steps[i, ply, 0]:
                 remember_reply(replies, boards[i], steps[i, ply, 1])
                 play(boards[i], steps[i, ply, 0])
+            if steps[i, ply, 2]:
+                give_up_run(boards[i])
 
 
 @kernel
@@ -90,16 +95,16 @@ def answer(models: SearchModels, question: Question) -> Answer:
         _follow(root, paths.steps.copy(), models.rollout.replies, boards)
         return boards
 
-    def evaluated(network: Callable[..., Array] | None, paths: LeafPaths, *given: float) -> Array:
-        if not (network and len(paths.steps)):
-            return np.zeros(0)
-        return network(input_planes(leaves(paths), paths.symmetries), *given)
-
     boards = leaves(question.rollout)
     outcomes = np.zeros(len(boards), np.int64)
     _roll_out_each(new_rollout(question.seed), models.rollout, boards, question.komi, outcomes)
-    logits = evaluated(models.policy, question.policy)
-    return Answer(logits, evaluated(models.value, question.value, question.komi), outcomes)
+    logits = values = np.zeros(0)
+    if models.policy and len(boards := leaves(question.policy)):
+        logits = models.policy(input_planes(boards, question.policy.symmetries))
+    if models.value and len(boards := leaves(question.value)):
+        komis = np.array([komi_at(board, question.komi) for board in boards])
+        values = models.value(input_planes(boards, question.value.symmetries), komis)
+    return Answer(logits, values, outcomes)
 
 
 @kernel
@@ -109,6 +114,7 @@ def _trace(tree: Tree, queue: Array, slots: Array, steps: Array) -> None:
         for ply in range(request.depth):
             steps[i, ply, 0] = tree.edges[request.path[ply]].action
             steps[i, ply, 1] = tree.nodes[request.path[ply] // tree.state.width].favourite
+            steps[i, ply, 2] = is_lost_run(tree, request.path[ply])
 
 
 @kernel
@@ -151,7 +157,7 @@ class Dispatcher(Worker):
     def run(self, serve_at: int, adapt: bool) -> None:
         state, group, models = self._tree.state, self._group, self._models
         group.heard = time.monotonic()
-        arguments = (self._tree, self.queues, self.walker, self.rollout)
+        arguments = (self._tree, self.queues, self.walker, self.rollout, self.ladders)
         while not state["stop"]:
             if state["simulations"] >= state["budget"]:
                 with group.lock:
@@ -178,7 +184,7 @@ class Dispatcher(Worker):
                 time.sleep(_POLL_SECONDS if self._overdue else 1e-3)
 
     def _paths(self, queue: Array, slots: Array) -> LeafPaths:
-        steps = np.zeros((len(slots), queue["depth"][slots].max(initial=0), 2), np.int16)
+        steps = np.zeros((len(slots), queue["depth"][slots].max(initial=0), 3), np.int16)
         if len(slots):
             _trace(self._tree, queue, slots, steps)
         return LeafPaths(queue["symmetry"][slots], steps)

@@ -13,6 +13,7 @@ from alphago.classic.search.settings import SearchSettings
 from alphago.classic.search.tree import new_tree
 from alphago.classic.search.worker import Worker
 from alphago.games.go.game import GoGame
+from alphago.games.go.restrictions import Restrictions
 from alphago.mcts.search import TreeSearch
 from alphago.mcts.tree import LEAF
 
@@ -20,7 +21,7 @@ from alphago.mcts.tree import LEAF
 class Search(TreeSearch):
     """Its actions are points of the board."""
 
-    knows_when_to_pass = False  # The policies have no pass, so the engine decides.
+    sees_dead_stones = True  # A rollout follows two passes.
 
     def __init__(
         self, models: SearchModels, settings: SearchSettings, size: int, seed: int = 0
@@ -50,11 +51,15 @@ class Search(TreeSearch):
         ]
 
     def set_position(
-        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
+        self,
+        game: GoGame,
+        only: Collection[int] | None = None,
+        mixing: float | None = None,
+        restrictions: Restrictions | None = None,
     ) -> None:
         """Move the root to the game's position, keeping what has been searched below it.
 
-        `only` restricts the moves at the root, and `mixing` overrides λ.
+        `only` limits the moves at the root, and `restrictions` those below. `mixing` overrides λ.
         """
         self.stop()
         state = self.tree.state
@@ -63,12 +68,15 @@ class Search(TreeSearch):
         # The statistics serve any λ, unless it leaves out the rollouts or the values.
         evaluations = mixing > 0, mixing < 1
         comparable = evaluations == (state["plays_rollouts"], state["asks_values"])
+        if restrictions is not None or state["restrictions"].any():
+            comparable, state["restrictions"] = False, 0 if restrictions is None else restrictions
         self._move_root(game.points_since(self._game) if comparable else None)
         if not (comparable and game.continues(self._game)):
             self.rollout_policy.replies[:] = 0
         self._game = game.turned_to(game.to_move)
         state["plays_rollouts"], state["asks_values"] = evaluations
-        state["board"], state["komi"], state["mixing"] = game.board, game.komi, mixing
+        state["board"], state["komi"], state["mixing"] = game.board, game.full_komi, mixing
+        state["must_capture"] = game.rules.must_capture
         self._open_root(game)
         self._allow_only(game.choices(only))
 
@@ -77,7 +85,7 @@ class Search(TreeSearch):
         tree, first = self.tree, self.workers[0]
         first.walker["board"], first.walker["depth"] = game.board, 0
         if tree.state["root"] == LEAF:
-            tree.state["root"] = expand(tree, LEAF, first.walker, self.models.tree)
+            tree.state["root"] = expand(tree, LEAF, first.walker, self.models.tree, first.ladders)
         request_priors(tree, first.queues, first.walker, tree.state["root"])
         try:
             first.serve()

@@ -31,6 +31,7 @@ class SearchSettings(TreeSettings):
     late_move: Annotated[int, Field(ge=2)] = 200  # On 19x19; it scales with the board's area.
     keep_seki: bool = False
     kill_nakade: bool = False
+    read_ladders: bool = False
     int8: bool = False
 
     evaluator_threads: Annotated[int, Field(ge=1)] | None = None  # Of `threads`; by default half.

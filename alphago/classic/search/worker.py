@@ -1,7 +1,6 @@
 """One thread of the search. It simulates; an evaluator thread first serves the queues."""
 
 import time
-from collections.abc import Callable
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from alphago.classic.search.phases import (
     run_simulations,
     withdraw_requests,
 )
-from alphago.classic.search.queues import Queues, take
+from alphago.classic.search.queues import Queues, find_komis, take
 from alphago.core.arrays import Array
 from alphago.core.jit import new_record
 from alphago.games.go.features.planes import PLANES, new_workspace
@@ -38,15 +37,16 @@ class Worker:
         self.walker = new_record(WALKER)
         self.walker["seed"] = ~self.rollout["seed"]
         self._images, self._workspace = index_images(size), new_workspace()
+        self.ladders = self._workspace.ladder_stack
         self.serving_seconds = 0.0
-        self._slots = np.zeros(batch, np.int64)
+        self._slots, self._komis = np.zeros(batch, np.int64), np.zeros(batch)
         self._planes = np.zeros((batch, size, size, PLANES), np.uint8)
         self._flat_planes = self._planes.reshape(batch, size * size, PLANES)
 
     def run(self, serve_at: int, adapt: bool) -> None:
         """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
         models = self._models
-        arguments = (self._tree, self.queues, self.walker, self.rollout)
+        arguments = (self._tree, self.queues, self.walker, self.rollout, self.ladders)
         while (
             why := run_simulations(*arguments, models.tree, models.rollout, serve_at)
         ) != FINISHED:
@@ -61,25 +61,24 @@ class Worker:
         """Evaluate a batch from each queue. Says whether there was any."""
         tree, queues, models = self._tree, self.queues, self._models
         started = time.perf_counter()
-        logits = self._evaluate(queues.policy, models.policy)
-        if logits is not None:
+        priors = self._take(queues.policy) if models.policy else 0
+        if models.policy and priors:
+            logits = models.policy(self._planes[:priors])
             deliver_priors(tree, queues.policy, self._slots, self._images, logits)
-        values = self._evaluate(queues.value, models.value, float(tree.state["komi"]))
-        if values is not None:
-            deliver_values(tree, queues.value, self._slots, values)
+        values = self._take(queues.value) if models.value else 0
+        if models.value and values:
+            komis = self._komis[:values]
+            find_komis(queues.value, self._slots, tree.state["komi"], komis)
+            found = models.value(self._planes[:values], komis)
+            deliver_values(tree, queues.value, self._slots, found)
         self.serving_seconds += time.perf_counter() - started
-        return logits is not None or values is not None
+        return bool(priors or values)
 
     def withdraw(self) -> None:
         withdraw_requests(self._tree, self.queues)
 
-    def _evaluate(
-        self, queue: Array, network: Callable[..., Array] | None, *given: float
-    ) -> Array | None:
-        count = network and take(
-            queue, self._slots, self._images, self._workspace, self._flat_planes
-        )
-        return network(self._planes[:count], *given) if network and count else None
+    def _take(self, queue: Array) -> int:
+        return take(queue, self._slots, self._images, self._workspace, self._flat_planes)
 
     def _adapt_threshold(self) -> None:
         """Expand less if the policy queue has been full since the last batch, and more if not."""

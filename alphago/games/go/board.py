@@ -33,6 +33,9 @@ BOARD = np.dtype(
         ("move_number", "i8"),  # Moves played, passes included.
         ("passes", "i8"),  # Passes in a row.
         ("captured_count", "i8"),
+        # See `scoring.komi_at`.
+        ("stone_price", "i8"),  # What it costs to play a stone: 1 by territory, and 0 by area.
+        ("paid", "i8"),  # Black's stones less White's, captured ones too, at that price.
         # For each point:
         ("colour", "i1", GRID),
         ("chain", "i2", GRID),  # One stone that stands for the whole chain, or NOWHERE.
@@ -65,6 +68,7 @@ def new_board(size: int) -> Board:
 def clear(board: Board, size: int) -> None:
     board.hash = board.move_number = board.passes = board.captured_count = 0
     board.ko = board.last = board.before_last = NOWHERE
+    board.stone_price = board.paid = 0
     board.size = size
     board.to_move = BLACK
     for point in range(GRID):
@@ -215,6 +219,7 @@ def play(board: Board, point: int) -> None:
         board.passes += 1
         return
     board.passes = 0
+    board.paid += colour * board.stone_price
     board.placed[point] = board.move_number
     _add_stone(board, point, colour)
     for side in SIDES:

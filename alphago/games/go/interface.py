@@ -22,7 +22,8 @@ from alphago.games.go.features.history import (
 from alphago.games.go.features.plane_choice import PlaneNames, picked
 from alphago.games.go.features.planes import PLANES, Workspace, encode, own_workspace
 from alphago.games.go.game import GoGame
-from alphago.games.go.scoring import claim_area, score
+from alphago.games.go.restrictions import Restrictions, is_left_out, no_restrictions
+from alphago.games.go.scoring import claim_area, komi_at, score
 from alphago.games.go.symmetry import index_images
 from alphago.games.interface import Leaves, Paths, Symmetries
 
@@ -104,6 +105,7 @@ def _step(
     histories: Array,
     paths: Paths,
     terms: tuple[float, bool, bool],
+    restrictions: Restrictions,
     unturned: Array,
     scratch: Any,
     work: Workspace,
@@ -117,11 +119,14 @@ def _step(
         _follow(histories, paths, leaf, scratch.history)
         count, rewards[leaf] = 0, 0.0
         if board.passes >= 2 and paths.lengths[leaf]:  # A game that is over may still be resumed.
-            rewards[leaf] = np.sign(_count(scratch) - komi) * board.to_move
+            rewards[leaf] = np.sign(_count(scratch) - komi_at(board, komi)) * board.to_move
         else:
             for action in range(board.size**2 + 1):
                 legal[leaf, count] = action
-                count += _may_play(board, action, fill_eyes)
+                point, ply = _point(board.size, action), paths.lengths[leaf]
+                left_out = ply > 0 and is_left_out(restrictions, board.to_move, point, ply)
+                count += _may_play(board, action, fill_eyes) and not left_out
+            count = max(count, 1)  # If every move is left out, the pass remains.
             _encode(scratch.history, handmade, unturned, work, planes[leaf])
         counts[leaf] = count
 
@@ -178,6 +183,7 @@ class Go:
         )
         self._handmade = plane_names != HISTORY_PLANES
         self._unturned = cells[0]
+        self.restrictions = no_restrictions()  # Of `step`, below the root.
 
     def start(self, count: int) -> GoStates:
         histories = histories_of(GoGame(self.size)).repeat(count)
@@ -193,6 +199,7 @@ class Go:
             states.histories,
             paths,
             terms,
+            self.restrictions,
             self._unturned,
             *_own_memory(),
             planes,

@@ -1,11 +1,11 @@
-"""Area (Chinese) scoring."""
+"""Area scoring, as searches and training use it. `counting.py` counts under any rules."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import kernel
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board
 from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, POINT_OF, SIDES, WHITE
 
@@ -42,6 +42,16 @@ def claim_area(grid: Array, size: int, region: Array) -> int:
         if grid[point] == _FLOODED:
             grid[point] = EMPTY
     return lead
+
+
+@inline
+def komi_at(board: Board, komi: float) -> float:
+    """The lead in area that Black needs to draw, if the game goes on from this board.
+
+    Territory is area less the stones played. While play goes on, the player to move will have to
+    play one stone more than the opponent half of the time.
+    """
+    return komi + board.paid + board.stone_price * (board.passes < 2) * board.to_move / 2
 
 
 def area(board: Board, dead: Iterable[int] = ()) -> Array:

@@ -1,6 +1,7 @@
 """Another program, played through GTP."""
 
 import contextlib
+import json
 import queue
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import IO
 
 from alphago.games.go.coords import COLOUR_LETTER, colour_of, from_vertex, to_vertex
 from alphago.games.go.game import GoGame
+from alphago.games.go.rules import PAPER, Rules, nearest_kgs_name, to_katago
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.players import RESIGN, Forfeit
 from alphago.play.gtp.process import Process
@@ -70,10 +72,10 @@ class GtpProgram:
             raise Refusal(f"refused {command!r}: {response[:100]}")
         return response
 
-    def offer(self, command: str) -> str | None:
+    def offer(self, command: str, extra_seconds: float = 0) -> str | None:
         """Send a command that the program need not know."""
         try:
-            return self.send(command)
+            return self.send(command, extra_seconds)
         except Refusal:
             return None
 
@@ -97,8 +99,11 @@ class GtpPlayer:
         program = self._program
         for command in (f"boardsize {game.size}", "clear_board", f"komi {game.komi:g}"):
             program.send(command)
+        if game.rules != PAPER:
+            self._tell_rules(game.rules)
         vertices = [to_vertex(abs(stone), game.size) for stone in game.setup]
-        if not game.handicap or program.offer(f"set_free_handicap {' '.join(vertices)}") is None:
+        is_handicap = game.setup and game.handicap
+        if not is_handicap or program.offer(f"set_free_handicap {' '.join(vertices)}") is None:
             self._play(game.setup, game.size)
         if clock:
             main, period = round(clock.main), round(clock.period)
@@ -112,6 +117,11 @@ class GtpPlayer:
                 )
                 self._counts_stones = True
         self._told = 0
+
+    def _tell_rules(self, rules: Rules) -> None:
+        """KataGo's command can say any rules. KGS's has names for only a few."""
+        if self._program.offer(f"kata-set-rules {json.dumps(to_katago(rules))}") is None:
+            self._program.offer(f"kgs-rules {nearest_kgs_name(rules)}")
 
     def _play(self, moves: Sequence[int], size: int) -> None:
         for move in moves:
@@ -131,9 +141,11 @@ class GtpPlayer:
         if clock:
             count = min(clock.count, 1) if clock.periods and self._counts_stones else clock.count
             program.offer(f"time_left {colour} {int(clock.left)} {count}")
-        vertex = program.offer(f"kgs-genmove_cleanup {colour}") if cleanup else None
+        thinking, vertex = clock.left + clock.period if clock else 0, None
+        if cleanup or game.rules.must_capture:
+            vertex = program.offer(f"kgs-genmove_cleanup {colour}", thinking)
         if vertex is None:
-            vertex = program.send(f"genmove {colour}", clock.left + clock.period if clock else 0)
+            vertex = program.send(f"genmove {colour}", thinking)
         self._told = len(game.moves) + 1
         try:
             return RESIGN if vertex.lower() == "resign" else from_vertex(vertex, game.size)

@@ -1,9 +1,10 @@
-"""The commands of the Go Text Protocol, version 2, with those that KGS and Leela Zero added."""
+"""The commands of the Go Text Protocol, version 2, with those of KGS, Leela Zero and KataGo."""
 
 import copy
-import math
+import json
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from alphago import __version__
@@ -11,50 +12,25 @@ from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
 from alphago.core.outputs import claim
 from alphago.games.go.coords import BLACK, PASS, WHITE, colour_of, from_vertex, to_vertex
+from alphago.games.go.counting import count
 from alphago.games.go.game import KOMI, GoGame, IllegalMove, handicap_points, most_fixed_handicap
-from alphago.games.go.records.sgf import read_game, write_game
-from alphago.games.go.scoring import result_text, score
+from alphago.games.go.records.sgf import read_game
+from alphago.games.go.records.writing import is_bare_game, write_game
+from alphago.games.go.restrictions import Restrictions
+from alphago.games.go.rules import PAPER, Rules, from_katago, rules_called, split_rules, to_katago
+from alphago.games.go.scoring import result_text
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.endings import chains_by_status
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import RESIGN
-from alphago.play.gtp.analysis import Analysis
-from alphago.play.models.model import shipped_models
+from alphago.play.gtp.analysis import Analysis, KataAnalysis
+from alphago.play.gtp.analysis_options import read_options
+from alphago.play.gtp.arguments import MOST, Failure, read_colour, read_integer, read_number
+from alphago.play.models.model import Model, shipped_models
 from alphago.play.models.opening import model_for_size, open_model
 
 #: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
 GTP_VERSION = f"0.17.{__version__}"
-
-
-class Failure(Exception):
-    """A command's failure response."""
-
-
-def _colour(word: str) -> int:
-    if word.lower() not in ("b", "black", "w", "white"):
-        raise Failure("syntax error")
-    return BLACK if word[0] in "bB" else WHITE
-
-
-def _number(word: str, least: float = 0, most: float = 1e9) -> float:
-    try:
-        number = float(word)
-    except ValueError:
-        number = math.nan
-    if not least <= number <= most:
-        raise Failure("syntax error")
-    return number
-
-
-def _integer(word: str) -> int:
-    if not (word.isascii() and word.isdigit() and len(word) < 10):
-        raise Failure("syntax error")
-    return int(word)
-
-
-def _is_printed(path: Path) -> bool:
-    """Does the record hold a game's moves, and nothing else that could be lost?"""
-    return write_game(read_game(path).game()) == path.read_bytes()
 
 
 class Commands:
@@ -64,14 +40,17 @@ class Commands:
         self, model: str | Path | None, settings: dict[str, object], seed: int, force: bool = False
     ) -> None:
         """With no `model`, the shipped ones. Raises InputError for bad models and settings."""
-        self._fixed_model, self._settings, self._seed = model, settings, seed
+        rules, self._settings = split_rules(settings)
+        self._rules = rules or PAPER  # Of every new game. A record may have its own.
+        self._fixed_model, self._seed = model, seed
+        self._models: dict[int, Model] = {}
         self._engines: dict[int, Engine] = {}
         self._ready, self._force = False, force
         self._controls: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         size = open_model(model).size if model else 19
         self._load(size)
-        self.game = GoGame(size, KOMI)
+        self.game = GoGame(size, KOMI, rules=self._rules)
         self.table: dict[str, Callable[..., str | Analysis | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "AlphaGo reproduction",
@@ -80,11 +59,11 @@ class Commands:
             "list_commands": lambda: "\n".join(self.table),
             "quit": self.rest,
             "boardsize": self.boardsize,
-            "clear_board": lambda: self._new_game(GoGame(self.game.size, self.game.komi)),
+            "clear_board": lambda: self._clear(self.game.size),
             "komi": self.komi,
             "play": self.play,
-            "genmove": lambda colour: self._generate(_colour(colour)),
-            "reg_genmove": lambda colour: self._generate(_colour(colour), play=False),
+            "genmove": lambda colour: self._generate(read_colour(colour)),
+            "reg_genmove": lambda colour: self._generate(read_colour(colour), play=False),
             "undo": self.undo,
             "showboard": lambda: f"\n{self.game}",
             "loadsgf": self.loadsgf,
@@ -97,17 +76,23 @@ class Commands:
             "kgs-time_settings": self.kgs_time_settings,
             "final_score": self.final_score,
             "final_status_list": self.final_status_list,
-            "kgs-genmove_cleanup": lambda colour: self._generate(_colour(colour), cleanup=True),
+            "kgs-genmove_cleanup": lambda colour: self._generate(read_colour(colour), cleanup=True),
             "kgs-game_over": self.rest,
-            "lz-analyze": self.lz_analyze,
-            "lz-genmove_analyze": self.lz_genmove_analyze,
+            "kgs-rules": self.kgs_rules,
+            "kata-get-rules": lambda: json.dumps(to_katago(self.game.rules), separators=(",", ":")),
+            "kata-set-rules": self.kata_set_rules,
+            "kata-set-rule": lambda key, value: self.kata_set_rules(json.dumps({key: value})),
+            "lz-analyze": partial(self._analyze, False),
+            "lz-genmove_analyze": partial(self._genmove_analyze, False),
+            "kata-analyze": partial(self._analyze, True),
+            "kata-genmove_analyze": partial(self._genmove_analyze, True),
         }
 
     def _load(self, size: int) -> None:
         if size not in self._engines:
             model = model_for_size(size, self._fixed_model)
             settings = model.search_settings(self._settings, "search settings")
-            self._engines[size] = Engine.of(model, settings, self._seed)
+            self._models[size], self._engines[size] = model, Engine.of(model, settings, self._seed)
 
     def get_ready(self) -> None:
         """Load the kernels, once. Clients set the board up before any clock runs."""
@@ -132,13 +117,36 @@ class Commands:
         self.game = game
         self._set_controls(self._controls)
 
+    def _clear(self, size: int) -> None:
+        self._new_game(GoGame(size, self.game.komi, rules=self._rules))
+
     def boardsize(self, size: str) -> None:
-        if not 5 <= _integer(size) <= 19:
+        if not 5 <= read_integer(size) <= 19:
             raise Failure("unacceptable size")
-        self._new_game(GoGame(int(size), self.game.komi))
+        self._clear(read_integer(size))
 
     def komi(self, points: str) -> None:
-        self.game.komi = _number(points, -1000, 1000)
+        self.game.komi = read_number(points, -1000, 1000)
+
+    def _set_rules(self, rules: Rules | None) -> None:
+        if not rules:
+            raise Failure("unknown rules")
+        self.rest()
+        self._rules, self.game = rules, self.game.under(rules)
+
+    def kgs_rules(self, name: str) -> None:
+        self._set_rules(rules_called(name))
+
+    def kata_set_rules(self, first: str, *rest: str) -> None:
+        """A name, or a JSON object of the fields to change."""
+        text = " ".join((first, *rest))
+        if not text.startswith("{"):
+            return self.kgs_rules(text)
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError):
+            raise Failure("syntax error") from None
+        return self._set_rules(from_katago(fields, self.game.rules))
 
     def _point(self, vertex: str) -> int:
         try:
@@ -148,7 +156,7 @@ class Commands:
             raise Failure("illegal move" if well_formed else "syntax error") from None
 
     def play(self, colour: str, vertex: str) -> None:
-        side = _colour(colour)
+        side = read_colour(colour)
         if vertex.lower() != "resign":
             try:
                 self.game.play(self._point(vertex), side)
@@ -170,13 +178,14 @@ class Commands:
         play: bool = True,
         cleanup: bool = False,
         watch: Callable[..., None] | None = None,
+        restrictions: Restrictions | None = None,
     ) -> str:
         started, clock, view = (
             time.monotonic(),
             self._clocks.get(colour),
             self.game.turned_to(colour),
         )
-        point = self.engine.move(view, clock, cleanup, watch)
+        point = self.engine.move(view, clock, cleanup, watch, restrictions)
         if watch:
             watch(True)
         if clock and play:
@@ -189,13 +198,12 @@ class Commands:
         return to_vertex(point, self.game.size)
 
     def loadsgf(self, file: str, move_number: str | None = None) -> str:
-        before = None if move_number is None else max(_integer(move_number) - 1, 0)
+        before = None if move_number is None else max(read_integer(move_number) - 1, 0)
         try:
             record = read_game(Path(file))
         except (InputError, OSError) as error:
             raise Failure(f"cannot load file: {error}") from None
-        game = record.game(before)
-        game.komi = self.game.komi if record.komi is None else record.komi
+        game = record.game(before, self.game.komi, self._rules)
         self._new_game(game)
         return "black" if game.to_move == BLACK else "white"
 
@@ -204,7 +212,7 @@ class Commands:
         if file == "-":
             return record.decode().strip()
         try:
-            claim(Path(file), "printsgf", _is_printed, self._force)
+            claim(Path(file), "printsgf", lambda old: is_bare_game(old.read_bytes()), self._force)
             write_bytes(Path(file), record)
         except (InputError, OSError, ValueError) as error:
             raise Failure(f"cannot save file: {error}") from None
@@ -216,24 +224,24 @@ class Commands:
         if not 2 <= len(points) == len(set(points) - {PASS}) < self.game.size**2:
             raise Failure("bad vertex list")
         self.rest()
-        self.game = GoGame(self.game.size, self.game.komi, points)
+        self.game = GoGame.with_handicap(self.game.size, self.game.komi, points, self.game.rules)
         return " ".join(to_vertex(point, self.game.size) for point in points)
 
     def fixed_handicap(self, stones: str) -> str:
         try:
-            return self._place(handicap_points(self.game.size, _integer(stones)))
+            return self._place(handicap_points(self.game.size, read_integer(stones)))
         except ValueError:
             raise Failure("invalid number of stones") from None
 
     def place_free_handicap(self, stones: str) -> str:
         """The fixed points as far as they go, then the policy's choices. GTP allows fewer."""
-        wanted, size = _integer(stones), self.game.size
+        wanted, size = read_integer(stones), self.game.size
         if not 2 <= wanted < size * size:
             raise Failure("invalid number of stones")
         fixed = min(wanted, most_fixed_handicap(size))
         points = handicap_points(size, fixed) if fixed else []
         while len(points) < min(wanted, size * size // 4):
-            self.engine.look_at(GoGame(size, self.game.komi, points).turned_to(BLACK))
+            self.engine.look_at(GoGame(size, self.game.komi, points))
             points.append(next(m.action for m in self.engine.search.moves() if m.action != PASS))
         return self._place(points)
 
@@ -250,7 +258,7 @@ class Commands:
         )
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
-        clock = Clock(_number(main), _number(period), stones=_integer(stones))
+        clock = Clock(read_number(main), read_number(period), stones=read_integer(stones))
         unlimited = (clock.period and not clock.stones) or not (clock.main or clock.period)
         self._set_controls(None if unlimited else clock)
 
@@ -259,17 +267,21 @@ class Commands:
             case "none", _:
                 self._set_controls(None)
             case "absolute", (main,):
-                self._set_controls(Clock(_number(main)))
+                self._set_controls(Clock(read_number(main)))
             case "canadian", (main, period, stones):
                 self.time_settings(main, period, stones)
             case "byoyomi", (main, period, periods):
-                seconds = _number(period) if _integer(periods) else 0
-                self._set_controls(Clock(_number(main), seconds, periods=int(periods)))
+                seconds = read_number(period) if read_integer(periods) else 0
+                self._set_controls(Clock(read_number(main), seconds, periods=read_integer(periods)))
             case _:
                 raise Failure("syntax error")
 
-    def time_left(self, colour: str, seconds: str, count: str) -> None:
-        side, left, units = _colour(colour), max(_number(seconds, -1e9), 0), _integer(count)
+    def time_left(self, colour: str, seconds: str, stones: str) -> None:
+        side, left, units = (
+            read_colour(colour),
+            max(read_number(seconds, -MOST), 0),
+            read_integer(stones),
+        )
         if left or units or side in self._clocks:  # Some clients send "0 0" for no limit.
             clock = self._clocks.setdefault(side, Clock(left))
             in_main_time = 0 < clock.period < left  # Some clients count the periods even then.
@@ -277,9 +289,7 @@ class Commands:
             clock.spend(0, moved=False)
 
     def final_score(self) -> str:
-        return result_text(
-            score(self.game.board, self.game.komi, self.engine.dead_stones(self.game))
-        )
+        return result_text(count(self.game, self.engine.dead_stones(self.game)).lead)
 
     def final_status_list(self, status: str) -> str:
         if status.lower() not in ("alive", "dead", "seki"):
@@ -287,22 +297,22 @@ class Commands:
         chains = chains_by_status(self.game, self.engine.dead_stones(self.game))[status.lower()]
         return "\n".join(" ".join(to_vertex(s, self.game.size) for s in chain) for chain in chains)
 
-    def _analysis(self, words: tuple[str, ...]) -> tuple[int, Analysis]:
-        """From `[colour] [interval] [centiseconds]`."""
-        rest = [word.lower() for word in words]
-        colour = _colour(rest.pop(0)) if rest and rest[0][0] in "bw" else self.game.to_move
-        if len(rest) == 2 and rest[0] == "interval":
-            rest.pop(0)
-        if len(rest) > 1:
-            raise Failure("syntax error")
-        return colour, Analysis(self.engine, self.game.size, _integer(rest[0]) / 100 if rest else 1)
+    def _analysis(self, for_katago: bool, words: tuple[str, ...]) -> Analysis:
+        options = read_options(words, self.game, for_katago)
+        game = self.game.turned_to(options.colour)
+        if for_katago:
+            return KataAnalysis(self.engine, game, options, self._models[game.size])
+        return Analysis(self.engine, game, options)
 
-    def lz_analyze(self, *words: str) -> Analysis:
-        colour, analysis = self._analysis(words)
-        self.engine.look_at(self.game.turned_to(colour))
+    def _analyze(self, for_katago: bool, *words: str) -> Analysis:
+        analysis = self._analysis(for_katago, words)
+        self.engine.look_at(analysis.game, None, analysis.options.restrictions)
         return analysis
 
-    def lz_genmove_analyze(self, *words: str) -> Analysis:
-        colour, analysis = self._analysis(words)
-        analysis.generate = lambda watch: self._generate(colour, watch=watch)
+    def _genmove_analyze(self, for_katago: bool, *words: str) -> Analysis:
+        analysis = self._analysis(for_katago, words)
+        colour, restrictions = analysis.options.colour, analysis.options.restrictions
+        analysis.generate = lambda watch: self._generate(
+            colour, watch=watch, restrictions=restrictions
+        )
         return analysis

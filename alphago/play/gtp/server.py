@@ -10,7 +10,8 @@ from typing import TextIO
 
 from alphago.core.errors import InputError
 from alphago.play.gtp.analysis import Analysis
-from alphago.play.gtp.commands import Commands, Failure
+from alphago.play.gtp.arguments import Failure
+from alphago.play.gtp.commands import Commands
 
 _FILE_COMMANDS = ("loadsgf", "printsgf")
 _GREETINGS = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")

@@ -15,6 +15,7 @@ from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.search.settings import SearchSettings, Variant
 from alphago.core.errors import InputError
 from alphago.core.settings import Settings, parse_assignments
+from alphago.games.go.rules import PAPER, Rules
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
@@ -24,8 +25,6 @@ from alphago.play.models.model import Model
 from alphago.play.models.opening import model_for_size
 
 POLICIES = ("sl", "rl", "rollout", "tree", "random")
-GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --positional-superko --seed {seed}"
-
 
 NewPlayer = Callable[[int], Player]  # For one game, from a seed.
 
@@ -48,18 +47,34 @@ class Entrant:
     cores: int | None  # That it needs to itself; None if it plays the same on a busy machine.
 
 
+def gnugo_command(rules: Rules = PAPER) -> str:
+    """GNU Go learns the rules from its options alone."""
+    options = [
+        "--japanese-rules" if rules.by_territory else "--chinese-rules",
+        "--simple-ko" if rules.ko == "simple" else f"--{rules.ko}-superko",
+        *["--allow-suicide"] * rules.suicide,
+        *["--capture-all-dead"] * rules.must_capture,
+    ]
+    return f"gnugo --mode gtp --level 10 {' '.join(options)} --seed {{seed}}"
+
+
 def find_program(name: str) -> str | None:
     """Debian keeps GNU Go in a folder that is often not on the path."""
     return shutil.which(name, path=os.environ.get("PATH", os.defpath) + os.pathsep + "/usr/games")
 
 
 def entrant(
-    text: str, size: int, model: str | Path | None, search: dict[str, Any], timeout: float
+    text: str,
+    size: int,
+    model: str | Path | None,
+    search: dict[str, Any],
+    timeout: float,
+    rules: Rules = PAPER,
 ) -> Entrant:
     """`model` and the `search` settings hold for our players unless their own options differ."""
     kind, _, rest = text.partition(":")
     if kind not in (*get_args(Variant), *POLICIES):
-        command = GNU_GO if text == "gnugo" else text
+        command = gnugo_command(rules) if text == "gnugo" else text
         load = functools.partial(_program_players, command, timeout)
         return Entrant(load, command, None if text == "gnugo" else 1)
     options = parse_assignments(filter(None, rest.split(",")))

@@ -26,7 +26,8 @@ from alphago.core.statistics import agresti_coull, elo_ratings
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
 from alphago.games.go.game import KOMI, GoGame, handicap_points
-from alphago.games.go.records.sgf import write_game
+from alphago.games.go.records.writing import write_game
+from alphago.games.go.rules import PAPER, Rules, split_rules
 from alphago.games.go.symmetry import canonical_hash
 from alphago.play.engine.clock import Clock
 from alphago.play.matches.entrants import NewPlayer, entrant
@@ -43,6 +44,7 @@ class MatchSettings(Settings):
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
     games: Annotated[int, Field(ge=1)]  # For each pair of players.
     komi: Annotated[float, Field(ge=-400, le=400)] = KOMI
+    rules: Rules = PAPER
     handicap: int = 0  # Given by the player named first in a pair, who is then always White.
     opening_moves: Annotated[int, Field(ge=0, le=8)] = 2
     seed: Annotated[int, Field(ge=0)] = 0
@@ -106,15 +108,20 @@ def run_match(
         raise InputError("a match needs at least two players")
     if settings.sprt and len(players) > 2:
         raise InputError(f"sprt: compares two players, but {len(players)} are named")
+    rules, search = split_rules(search or {})
+    settings = settings.model_copy(update={"rules": rules or settings.rules})
     names = [f"{p} #{i + 1}" if players.count(p) > 1 else p for i, p in enumerate(players)]
     anchor = settings.anchor or names[-1]
     if anchor not in names:
         raise InputError(f"anchor {anchor!r}: not one of the players")
-    entrants = [entrant(p, settings.size, model, search or {}, settings.timeout) for p in players]
+    entrants = [
+        entrant(p, settings.size, model, search, settings.timeout, settings.rules) for p in players
+    ]
+    unsaid = {"rules"} if settings.rules == PAPER else set()  # As in matches that predate them.
     terms = {
         "players": names,
         "identities": [e.identity for e in entrants],
-        "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE),
+        "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE | unsaid),
     }
     folder = out or _folder_for(terms, home)
     pairs = list(itertools.combinations(range(len(players)), 2))
@@ -230,9 +237,8 @@ def score_of(player: str, game: dict[str, Any]) -> float:
 def opening(settings: MatchSettings, rng: np.random.Generator) -> GoGame:
     """The handicap, then a few random moves on the third line or above."""
     size = settings.size
-    game = GoGame(
-        size, settings.komi, handicap_points(size, settings.handicap) if settings.handicap else ()
-    )
+    stones = handicap_points(size, settings.handicap) if settings.handicap else []
+    game = GoGame.with_handicap(size, settings.komi, stones, settings.rules)
     lines = range(2, size - 2) if size >= 7 else range(1, size - 1)
     for point in rng.permutation(
         [point_at(row, column) for row in lines for column in lines]

@@ -10,9 +10,16 @@ from typing import Literal
 
 import numpy as np
 
+from alphago.classic.networks.forecast import Forecast
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import Policy, network_policy, values
-from alphago.classic.networks.runtime import Evaluator, ValueFunction, evaluator, value_function
+from alphago.classic.networks.runtime import (
+    Evaluator,
+    ValueFunction,
+    evaluator,
+    network_runner,
+    value_function,
+)
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import new_reply_cache
 from alphago.classic.rollouts.rollout import prepare
@@ -27,8 +34,10 @@ from alphago.core.arrays import Array, softmax
 from alphago.core.errors import InputError
 from alphago.core.statistics import Estimate
 from alphago.games.go.board import new_board
+from alphago.games.go.features.planes import input_planes
 from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.records.store import Games, Positions
+from alphago.networks.layers import Runner
 from alphago.play.models.model import PARTS, GoSearch, Model, SpeedTrial
 
 NetworkPart = Literal["sl", "rl", "value"]
@@ -42,6 +51,7 @@ class ClassicModel(Model):
         self._networks: dict[str, Network] = {}
         self._evaluators: dict[tuple[str, bool, bool], Evaluator] = {}
         self._values: dict[tuple[bool, bool], ValueFunction] = {}
+        self._forecasters: dict[bool, Runner] = {}
 
     def network(self, part: NetworkPart) -> Network:
         if part not in self._networks:
@@ -108,7 +118,16 @@ class ClassicModel(Model):
         return softmax(policy(boards_of(game)))[0]
 
     def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:
-        return values(self.value(int8), boards_of(*games), np.array([game.komi for game in games]))
+        komis = np.array([game.area_komi for game in games])
+        return values(self.value(int8), boards_of(*games), komis)
+
+    def forecast(self, game: GoGame, int8: bool = False) -> tuple[float, Array] | None:
+        if not (self.has("value") and self.network("value").has_score_head):
+            return None
+        if int8 not in self._forecasters:
+            self._forecasters[int8] = network_runner(self.network("value"), int8)
+        forecast = Forecast(self._forecasters[int8](input_planes(boards_of(game))))
+        return float(forecast.lead[0, 0]) * game.to_move, forecast.owners[0] * game.to_move
 
     def predictions(
         self, positions: Positions, symmetries: int, threads: int
@@ -145,7 +164,7 @@ def _helpers(model: ClassicModel, settings: SearchSettings) -> list[Helper]:
     function = cluster.shared(_answerer, model, settings.model_copy(update={"cluster": None}))
     helpers = cluster.servers(min(settings.workers or cluster.capacity, cluster.capacity), function)
     # Workers load the model and their kernels now, and not on the clock.
-    root = LeafPaths(np.zeros(1, np.int64), np.zeros((1, 0, 2), np.int16))
+    root = LeafPaths(np.zeros(1, np.int64), np.zeros((1, 0, 3), np.int16))
     question = Question(new_board(model.size).tobytes(), model.komi, 0, root, root, root)
     wait([helper(question) for helper in helpers], SILENCE_SECONDS)
     return helpers

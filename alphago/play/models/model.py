@@ -18,6 +18,7 @@ from alphago.core.timing import Figures
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games, Positions
+from alphago.games.go.restrictions import Restrictions
 from alphago.mcts.search import RootMove
 
 #: Each is stored as `<part>.h5`.
@@ -52,12 +53,17 @@ class GoSearch(Protocol):
     settings: SearchSettings
     rollout_policy: RolloutPolicy  # To judge dead stones by.
     any_komi: bool  # Otherwise its values hold only near the model's komi.
-    knows_when_to_pass: bool
+    sees_dead_stones: bool  # Otherwise it takes every stone for alive after two passes.
 
     def set_position(
-        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
+        self,
+        game: GoGame,
+        only: Collection[int] | None = None,
+        mixing: float | None = None,
+        restrictions: Restrictions | None = None,
     ) -> None:
-        """`only` restricts the moves at the root. `mixing` overrides λ, if there is one."""
+        """`only` limits the moves at the root, and `restrictions` those below. `mixing` overrides
+        λ, if there is one."""
 
     def start(self, simulations: int | None = None) -> None: ...
 
@@ -176,6 +182,10 @@ class Model(ABC):
     @abstractmethod
     def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:
         """The expected outcome of each game, for its player to move."""
+
+    def forecast(self, game: GoGame, int8: bool = False) -> tuple[float, Array] | None:
+        """Black's expected lead in area, and each point's owner by index, if a network says."""
+        return None
 
     @abstractmethod
     def predictions(

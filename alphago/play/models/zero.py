@@ -21,6 +21,7 @@ from alphago.games.go.features.plane_choice import UNNAMED_PLANES, check_known
 from alphago.games.go.game import GoGame
 from alphago.games.go.interface import Go, GoStates
 from alphago.games.go.records.store import Games, Positions
+from alphago.games.go.restrictions import Restrictions
 from alphago.mcts.search import RootMove
 from alphago.networks.layers import Runner
 from alphago.play.models.model import PARTS, GoSearch, Model, SpeedTrial
@@ -34,7 +35,7 @@ _TIMED_POSITIONS = 512
 class GoZeroSearch(ZeroSearch):
     """A `GoSearch`: it names moves by their points, where the tree has Go's actions."""
 
-    knows_when_to_pass = True
+    sees_dead_stones = False
     any_komi = False
 
     def __init__(self, go: Go, network: Runner, settings: SearchSettings, seed: int = 0) -> None:
@@ -43,11 +44,17 @@ class GoZeroSearch(ZeroSearch):
         self._go, self._game = go, GoGame(go.size)
 
     def set_position(
-        self, game: GoGame, only: Collection[int] | None = None, mixing: float | None = None
+        self,
+        game: GoGame,
+        only: Collection[int] | None = None,
+        mixing: float | None = None,
+        restrictions: Restrictions | None = None,
     ) -> None:
         """There are no rollouts for `mixing` to give any weight to."""
         self.stop()
-        points, self._go.komi = game.points_since(self._game), game.komi
+        points, self._go.komi = game.points_since(self._game), game.full_komi
+        if restrictions is not None or self._go.restrictions.any():
+            points, self._go.restrictions[:] = None, 0 if restrictions is None else restrictions
         played = None if points is None else self._go.actions_at(points).tolist()
         self._game = game.turned_to(game.to_move)
         self.set_root(GoStates.to_look_at(histories_of(game)), played)

@@ -54,7 +54,7 @@ def _sample(files: list[Path], size: int) -> tuple[Games, float, float]:
     records, started = [], 0.0
     for _, _, text in itertools.islice(found, 10 * _SAMPLE_GAMES):
         with contextlib.suppress(Unusable):
-            if isinstance(text, bytes) and (record := parse(text)).size == size:
+            if isinstance(text, bytes) and (record := parse(text, for_training=True)).size == size:
                 records.append((record.moves, record.setup, record.komi, record.winner))
         started = started or time.perf_counter()
         if len(records) == _SAMPLE_GAMES:

@@ -17,7 +17,8 @@ function offerModel() {
 
 async function newGame() {
   const [model, human, level] = [form.model.value, form.human.value, form.level.value];
-  const terms = { model, komi: Number(form.komi.value), handicap: Number(form.handicap.value) };
+  const [komi, handicap] = [Number(form.komi.value), Number(form.handicap.value)];
+  const terms = { model, komi, handicap, rules: form.rules.value };
   const nameOf = (colour) => (human ? (colour === human ? "You" : "AlphaGo") : "");
   begin(await ask("new", terms), { human, level, black: nameOf("B"), white: nameOf("W") });
 }
@@ -109,6 +110,7 @@ fill(form.model, options.models.map(({ name, size }) => {
   return [name, name.endsWith(board) ? name : `${name} (${board})`];
 }));
 fill(form.level, options.levels.map((level) => [level, level]));
+fill(form.rules, options.rules.map((name) => [name, name]));
 form.level.selectedIndex = 2;
 form.model.onchange = offerModel;
 offerModel();

@@ -1,6 +1,6 @@
 // Everything beside the board. Words from a record are only ever set as text.
 
-import { atEnd, shared, state, undoPoint } from "./state.js";
+import { atEnd, moveOf, shared, state, undoPoint } from "./state.js";
 
 export const $ = (id) => document.getElementById(id);
 const NAMES = { B: "Black", W: "White" };
@@ -26,7 +26,8 @@ export function resultText(result) {
 
 export function showStatus(text) {
   const { moves, cursor } = state.game;
-  const last = cursor ? ` (${NAMES[moves[cursor - 1][0]]} ${moves[cursor - 1].slice(2)})` : "";
+  const [colour, vertex] = moveOf(moves[cursor - 1] ?? "").split(" ");
+  const last = cursor ? ` (${NAMES[colour]} ${vertex})` : "";
   const place = `${state.main ? "Variation, move" : "Move"} ${cursor}`;
   $("status").textContent = `${place}${atEnd() ? "" : ` of ${moves.length}`}${last}. ${text}`;
 }

@@ -3,7 +3,7 @@
 const KEY = "alphago-1";
 
 export const state = {
-  game: null, // As the server's `Position`: model, komi, setup, moves and cursor.
+  game: null, // As the server's `Position`: its model and terms, setup, moves and cursor.
   human: "", // The user's colour against the engine; empty when the user moves for both.
   level: "",
   black: "",
@@ -28,6 +28,9 @@ export function begin(game, about) {
   Object.assign(state, blank, about, { game });
 }
 
+// A move's text may go on, after a comma, with the stones that a record sets up next.
+export const moveOf = (text) => text.split(",")[0];
+
 export const atEnd = () => state.game.cursor === state.game.moves.length;
 
 // How many moves the present line shares with the game.
@@ -44,7 +47,7 @@ export function goTo(cursor) {
 // A move that is not the game's next one starts a variation, unless the game is still going on.
 export function add(move) {
   const { game } = state;
-  if (game.moves[game.cursor] !== move) {
+  if (moveOf(game.moves[game.cursor] ?? "") !== move) {
     if (!atEnd() || state.result) state.main ??= game.moves;
     game.moves = [...game.moves.slice(0, game.cursor), move];
     state.toggled = [];

@@ -10,8 +10,8 @@ from alphago.core.errors import InputError
 from alphago.core.files import hdf5_kind, put_array, write_bytes, write_hdf5
 from alphago.core.outputs import beginning_like, claim
 from alphago.games.go.features.planes import PLANES, input_planes
+from alphago.games.go.game import boards_of
 from alphago.games.go.records.sgf import read_game
-from alphago.games.go.records.store import Games
 
 
 def planes_of_game(game: Path, out: Path | None, force: bool = False) -> Array:
@@ -21,8 +21,7 @@ def planes_of_game(game: Path, out: Path | None, force: bool = False) -> Array:
     record = read_game(game)
     if out:
         claim(out, "alphago features", _holds_planes, force)
-    games = Games.of(record.size, [(record.moves, record.setup, record.komi, record.winner)])
-    boards = games.positions(np.arange(record.setup, len(record.moves))).boards()
+    boards = boards_of(*record.positions())[:-1]
     planes = (
         input_planes(boards)
         if len(boards)

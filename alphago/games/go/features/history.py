@@ -68,7 +68,8 @@ def histories_of(*games: GoGame) -> Array:
     """An array of HISTORY, with the present position of each game."""
     histories = np.zeros(len(games), HISTORY)
     for history, game in zip(histories, games, strict=True):
-        recall(history, game.size, game.move_array(), len(game.setup), game.to_move)
+        recall(history, game.size, *game.replayable(), game.to_move)
+        history["board"] = game.board  # It has the price of stones, too.
     return histories
 
 

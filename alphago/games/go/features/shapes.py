@@ -2,9 +2,15 @@
 
 from alphago.core.arrays import Array
 from alphago.core.jit import inline, kernel
-from alphago.games.go.board import Board, chains_around
-from alphago.games.go.coords import EMPTY, NOWHERE, SIDES, STRIDE
-from alphago.games.go.tactics import append_once, capture_size, chain_size_after, is_self_atari
+from alphago.games.go.board import Board, chains_around, liberties_at
+from alphago.games.go.coords import EDGE, EMPTY, NOWHERE, SIDES, STRIDE
+from alphago.games.go.tactics import (
+    append_once,
+    capture_size,
+    chain_size_after,
+    is_self_atari,
+    liberties_after,
+)
 
 SMALLEST_NAKADE, LARGEST_NAKADE = 3, 6
 NAKADE_PATTERNS = 8192
@@ -77,7 +83,9 @@ def eye_splitting_point(board: Board, region: Array) -> int:
 
     `region` is scratch for ten points.
     """
-    best, most = NOWHERE, 1
+    best, most = bent_four_point(board, board.captured, board.captured_count), 1
+    if best != NOWHERE:
+        return best
     for side in SIDES:
         colour = board.colour[board.last + side]
         if colour != EMPTY and colour != board.to_move:
@@ -123,17 +131,67 @@ def _gives_two_eyes(board: Board, point: int) -> bool:
     return False
 
 
+@inline
+def _is_corner(board: Board, point: int) -> bool:
+    edges = 0
+    for side in SIDES:
+        edges += board.colour[point + side] == EDGE
+    return edges == 2
+
+
+@kernel
+def bent_four_point(board: Board, shape: Array, count: int) -> int:
+    """If four points bend round a corner of the board, the one that starts a ko; else NOWHERE."""
+    corner = NOWHERE
+    for i in range(count if count == 4 else 0):
+        if _is_corner(board, shape[i]) and _reach(shape, count, shape[i]) == (2, 4):
+            corner = shape[i]
+    if corner != NOWHERE and _survey(shape, count)[0] == 0:
+        for i in range(count):
+            if distance(corner, shape[i]) == 1 and _reach(shape, count, shape[i])[0] == 2:
+                return shape[i]
+    return NOWHERE
+
+
+@inline
+def _ataris_its_captor(board: Board, shape: Array, count: int) -> bool:
+    """Would the last liberty of these stones be an enemy chain's last too? `shape[0]` is the move.
+
+    If not, whoever captures them has another eye or liberty, and so is not harmed.
+    """
+    point, last = shape[0], NOWHERE
+    for i in range(count):
+        for side in SIDES:
+            if board.colour[shape[i] + side] == EMPTY and shape[i] + side != point:
+                last = shape[i] + side
+    found = False
+    for chain in chains_around(board, point):
+        is_short = board.colour[chain] == -board.to_move and board.liberties[chain] == 2
+        found |= is_short and board.liberty_xor[chain] == point ^ last
+    return found
+
+
+@inline
+def _connects_too_soon(board: Board, point: int) -> bool:
+    """Would this fill a false eye beside no atari, and leave its chain only two liberties?"""
+    for side in SIDES:
+        colour = board.colour[point + side]
+        if colour != EDGE and (colour != board.to_move or liberties_at(board, point + side) == 1):
+            return False
+    return liberties_after(board, point, 3) < 3
+
+
 @kernel
 def throws_away_stones(board: Board, point: int, shape: Array) -> bool:
-    """Is this a self-atari in a shape that does not kill? That is how a seki or a kill is lost.
-
-    `shape` is scratch for LARGEST_NAKADE points.
-    """
+    """Is this a self-atari that does not kill, or a false eye filled too soon? That is how a seki
+    or a kill is lost. `shape` is scratch for LARGEST_NAKADE points."""
+    if _connects_too_soon(board, point):
+        return True
     if not is_self_atari(board, point) or capture_size(board, point):
         return False
     count = chain_size_after(board, point)
-    if count <= SMALLEST_NAKADE:
-        return count == 1 and _gives_two_eyes(board, point)
+    if count == 1:
+        return _gives_two_eyes(board, point)
     if count > LARGEST_NAKADE:
         return True
     shape[0], filled = point, 1
@@ -143,4 +201,7 @@ def throws_away_stones(board: Board, point: int, shape: Array) -> bool:
             for _ in range(board.stones[chain]):
                 shape[filled], stone = stone, board.next_stone[stone]
                 filled += 1
-    return vital_point(shape, count) == NOWHERE
+    if not _ataris_its_captor(board, shape, count):
+        return True
+    kills = count <= SMALLEST_NAKADE or vital_point(shape, count) != NOWHERE
+    return not kills and bent_four_point(board, shape, count) == NOWHERE

@@ -122,7 +122,8 @@ def moves_of(player: str, paths: Sequence[Path], size: int) -> Positions:
     rows, colours = [], []
     for _, _, text in itertools.chain.from_iterable(map(find_records, list_files(paths))):
         with contextlib.suppress(Unusable):
-            if isinstance(text, Unusable) or (record := parse(text)).size != size:
+            record = None if isinstance(text, Unusable) else parse(text, for_training=True)
+            if not record or record.size != size:
                 continue
             for key, colour in (("PB", BLACK), ("PW", WHITE)):
                 if record.info.get(key, "").casefold() == player.casefold():
@@ -200,7 +201,7 @@ def _parse_batch(
         try:
             if isinstance(text, Unusable):
                 raise text
-            record = parse(text)
+            record = parse(text, for_training=True)
             if record.size != size:
                 raise Unusable("other board size", f"the board is {record.size}x{record.size}")
             if objection := filters.objection(record):

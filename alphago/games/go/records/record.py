@@ -1,10 +1,12 @@
 """One game as a record tells it, and the reasons for refusing one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from alphago.core.arrays import Array
 from alphago.games.go.coords import colour_of
-from alphago.games.go.game import KOMI, GoGame
+from alphago.games.go.game import HANDICAP_KOMI, KOMI, Edit, GoGame
+from alphago.games.go.rules import PAPER, Rules
 
 MAX_RECORD_BYTES = 8 * 2**20
 MAX_NESTING = 20_000
@@ -37,17 +39,38 @@ class Record:
     winner: int | None  # BLACK, WHITE or DRAW.
     info: dict[str, str] = field(default_factory=dict)  # SGF game information, such as PB and DT.
     comments: dict[int, str] = field(default_factory=dict)  # By the number of moves played.
+    rules: Rules | None = None
+    handicap: int = 0
+    first: int | None = None  # Who is to move at the start, if the record says.
+    edits: dict[int, Edit] = field(default_factory=dict)  # By the number of moves played.
 
     @property
     def played(self) -> Array:
         return self.moves[self.setup :]
 
-    def game(self, moves: int | None = None) -> GoGame:
+    def start(self, komi: float = KOMI, rules: Rules = PAPER) -> GoGame:
+        """The game before its first move. `komi` and `rules` serve where the record has none."""
+        if self.komi is not None:
+            komi = self.komi
+        elif self.handicap or self.info.get("HA") == "1":
+            komi = HANDICAP_KOMI
+        first = colour_of(self.played[0]) if len(self.played) else self.first
+        setup = self.moves[: self.setup]
+        return GoGame(self.size, komi, setup, self.rules or rules, self.handicap, first)
+
+    def positions(self, rules: Rules | None = None) -> Iterator[GoGame]:
+        """The game before each move, and at the end. Any `rules` replace the record's."""
+        game = self.start()
+        for number, move in enumerate(self.played.tolist(), 1):
+            yield game.turned_to(colour_of(move)).under(rules or game.rules)
+            game.play(abs(move), colour_of(move))
+            if number in self.edits:
+                game.edit(self.edits[number])
+        yield game.under(rules or game.rules)
+
+    def game(self, moves: int | None = None, komi: float = KOMI, rules: Rules = PAPER) -> GoGame:
         """The game after that many moves, by default all."""
-        start = GoGame(
-            self.size, KOMI if self.komi is None else self.komi, self.moves[: self.setup]
-        )
-        game = start.after(self.played[:moves].tolist())
+        game = self.start(komi, rules).after(self.played[:moves].tolist(), self.edits)
         if len(game.moves) < len(self.played):
             game.to_move = colour_of(self.played[len(game.moves)])
         return game

@@ -1,15 +1,15 @@
-"""The one SGF reader, and the writer. Tokens and output go through sgfmill."""
+"""The one SGF reader. Its tokens come from sgfmill."""
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sgfmill import sgf, sgf_grammar
+from sgfmill import sgf_grammar
 
 from alphago.core.errors import InputError
-from alphago.games.go.board import FAULT_NAMES, LEGAL, OCCUPIED, new_board, replay
+from alphago.games.go.board import FAULT_NAMES, LEGAL, SUICIDE, new_board, replay
 from alphago.games.go.coords import (
     BLACK,
     MAX_SIZE,
@@ -20,13 +20,15 @@ from alphago.games.go.coords import (
     point_at,
     row_and_column,
 )
-from alphago.games.go.game import GoGame
+from alphago.games.go.game import Edit, IllegalMove, handicap_played
 from alphago.games.go.records.encodings import decode
 from alphago.games.go.records.record import MAX_MOVES, MAX_NESTING, Record, Unusable
 from alphago.games.go.records.sources import find_records
-from alphago.games.go.records.spellings import parse_komi, parse_winner
+from alphago.games.go.records.spellings import parse_winner, record_komi
+from alphago.games.go.rules import rules_called
 
 _MOVES = {b"B": BLACK, b"W": WHITE}
+_PLAYERS = {**_MOVES, b"1": BLACK, b"2": WHITE}
 _SETUP = {b"AB": BLACK, b"AW": WHITE, b"AE": 0}
 _INFO = {*b"GM SZ KM HA RE PB PW BR WR DT RU EV GN PC".split()}
 _NODE = b";"  # Stands among the properties where a node starts.
@@ -57,8 +59,11 @@ def read_game(path: Path) -> Record:
         raise InputError(f"{path}: {refusal}") from None
 
 
-def parse(raw: bytes) -> Record:
-    """Read the main line of one record. Raises Unusable rather than give a wrong board."""
+def parse(raw: bytes, for_training: bool = False) -> Record:
+    """Read the main line of one record. Raises Unusable rather than give a wrong board.
+
+    A game `for_training` ends at any setup in mid-game, and may have no suicide.
+    """
     properties = _main_line(raw if raw.isascii() and b"\x1b" not in raw else decode(raw).encode())
     info: dict[str, str] = {}
     for name, value in properties:
@@ -67,26 +72,77 @@ def parse(raw: bytes) -> Record:
     if info.get("GM", "1").lower() not in ("1", "go"):
         raise Unusable("not a game of Go")
     size = _size(info.get("SZ", "19"))
-    setup, written, notes = _stones(properties, size)
-    handicap = re.match(r"\d{1,2}", info.get("HA", ""))
-    setup, played = _settle_handicap(setup, written, int(handicap[0]) if handicap else 0)
-    moves = np.array(setup + played, np.int16)
-    done, fault = replay(new_board(size), size, moves, len(setup))
-    if fault != LEGAL and done < len(setup):
-        raise Unusable("illegal setup", "a setup stone has no liberties")
-    if fault != LEGAL:
-        number = done - len(setup) + 1
-        reason = "occupied point" if fault == OCCUPIED else FAULT_NAMES[fault].removeprefix("an ")
-        raise Unusable(reason, f"move {number} is {FAULT_NAMES[fault]}", number)
-    komi, winner = parse_komi(info.get("KM", "")), parse_winner(info.get("RE", ""))
+    written, edits, notes = _stones(properties, size, for_training)
+    start = edits.pop(0, Edit({}))
+    given = [colour * point for point, colour in start.points.items() if colour]
+    digits = re.match(r"\d{1,2}", info.get("HA", ""))
+    declared = int(digits[0]) if digits else 0
+    setup, played = _settle_handicap(given, written[: min(edits, default=None)], declared)
+    played += written[min(edits, default=len(written)) :]
+    taken = len(written) - len(played)  # The opening moves that have become setup stones.
+    rules = rules_called(info["RU"]) if "RU" in info else None
+    by_fox = any(name == b"AP" and b"foxwq" in value.lower() for name, value in properties)
+    record = Record(
+        size,
+        np.array(setup + played, np.int16),
+        len(setup),
+        record_komi(info.get("KM", ""), rules, bool(declared or setup), by_fox),
+        parse_winner(info.get("RE", "")),
+        info,
+        _comments(notes, taken),
+        rules,
+        handicap=declared if declared > 1 else handicap_played(written) if taken else 0,
+        first=None if taken else start.to_move,
+        edits={number - taken: edit for number, edit in edits.items()},
+    )
+    if 0 in record.edits:  # Black's opening stones were followed by more setup.
+        record = _with_edit_at_start(record)
+    _check_moves(record, for_training)
+    return record
+
+
+def _with_edit_at_start(record: Record) -> Record:
+    edits = {**record.edits}
+    edit = edits.pop(0)
+    points = {**dict.fromkeys(record.moves[: record.setup].tolist(), BLACK), **edit.points}
+    setup = [colour * point for point, colour in points.items() if colour]
+    moves = np.array([*setup, *record.played], np.int16)
+    return replace(record, moves=moves, setup=len(setup), first=edit.to_move, edits=edits)
+
+
+def _comments(notes: list[tuple[int, bytes]], taken: int) -> dict[int, str]:
     remarks: dict[int, list[str]] = {}
     for number, note in notes:
-        number = max(number - (len(written) - len(played)), 0)
-        remarks.setdefault(number, []).append(
-            sgf_grammar.text_value(note).decode(errors="replace").rstrip()
-        )
-    comments = {number: "\n".join(filter(None, texts)).strip() for number, texts in remarks.items()}
-    return Record(size, moves, len(setup), komi, winner, info, comments)
+        text = sgf_grammar.text_value(note).decode(errors="replace").rstrip()
+        remarks.setdefault(max(number - taken, 0), []).append(text)
+    return {number: "\n".join(filter(None, texts)).strip() for number, texts in remarks.items()}
+
+
+def _check_moves(record: Record, for_training: bool) -> None:
+    """A kernel checks nearly every record. Only a `GoGame` knows edits and suicide."""
+    done, fault = replay(new_board(record.size), record.size, record.moves, record.setup)
+    if fault != LEGAL and done < record.setup:
+        raise Unusable("illegal setup", "a setup stone has no liberties")
+    if not for_training and (record.edits or fault == SUICIDE):
+        game = record.start()
+        for number, move in enumerate(record.played.tolist(), 1):
+            try:
+                game.play(abs(move), colour_of(move))
+            except IllegalMove as why:
+                raise _illegal(number, str(why)) from None
+            try:
+                if number in record.edits:
+                    game.edit(record.edits[number])
+            except IllegalMove:
+                detail = f"the setup after move {number} leaves a stone no liberties"
+                raise Unusable("illegal setup", detail, number) from None
+    elif fault != LEGAL:
+        raise _illegal(done - record.setup + 1, FAULT_NAMES[fault])
+
+
+def _illegal(number: int, why: str) -> Unusable:
+    reason = why.removeprefix("on ").removeprefix("an ")
+    return Unusable(reason, f"move {number} is {why}", number)
 
 
 def _main_line(text: bytes) -> list[Property]:
@@ -134,12 +190,13 @@ def _points(size: int) -> dict[bytes, int]:
 
 
 def _stones(
-    properties: list[Property], size: int
-) -> tuple[list[int], list[int], list[tuple[int, bytes]]]:
-    """The setup stones, the moves up to any setup in mid-game, and the comments on those moves."""
+    properties: list[Property], size: int, until_edit: bool
+) -> tuple[list[int], dict[int, Edit], list[tuple[int, bytes]]]:
+    """The moves; and by the number of moves before them, the setup and the comments."""
     points = _points(size)
-    setup: dict[int, int] = {}
     played: list[int] = []
+    setups: dict[int, dict[int, int]] = {}
+    turns: dict[int, int] = {}
     notes: list[tuple[int, bytes]] = []
     in_node = 0  # The first of the notes in this node, which may come before its move.
     for name, value in properties:
@@ -152,14 +209,22 @@ def _stones(
             played.append(_MOVES[name] * point)
             notes[in_node:] = [(len(played), note) for _, note in notes[in_node:]]
             in_node = len(notes)
-        elif name in _SETUP and value.strip():
-            if any(abs(move) != PASS for move in played):
-                break
-            played.clear()
-            setup.update(dict.fromkeys(_rectangle(value, size), _SETUP[name]))
+        elif name == b"PL" and (colour := _PLAYERS.get(value.strip()[:1].upper())):
+            turns[len(played)] = colour
+        elif name in _SETUP and value.strip() and len(played) <= MAX_MOVES:
+            if len(played) not in setups:
+                if all(abs(move) == PASS for move in played):
+                    played.clear()
+                elif until_edit:
+                    break
+            changes = setups.setdefault(len(played), {})
+            changes.update(dict.fromkeys(_rectangle(value, size), _SETUP[name]))
     if len(played) > MAX_MOVES:
         raise Unusable("too many moves", f"the game has over {MAX_MOVES:,} moves")
-    return [colour * point for point, colour in setup.items() if colour], played, notes
+    # Wherever a move follows, its colour says whose turn it is.
+    last = {len(played): turns[len(played)]} if len(played) in turns and not until_edit else {}
+    edits = {n: Edit(setups.get(n, {}), last.get(n)) for n in sorted({*setups, *last})}
+    return played, edits, notes
 
 
 def _odd_move(value: bytes, size: int, number: int) -> int:
@@ -204,43 +269,3 @@ def _settle_handicap(
     if declared > 1 and not setup:  # Servers differ on where the stones go.
         raise Unusable("handicap without stones")
     return setup, played
-
-
-def write_game(
-    game: GoGame,
-    info: Mapping[str, str] | None = None,
-    comments: Mapping[int, str] | None = None,
-    variations: Mapping[int, Sequence[int]] | None = None,
-) -> bytes:
-    """A record in UTF-8. `info` holds text properties of the root, such as PB and RE.
-
-    Comments go by move number, 0 being the root; a variation is played instead of its move.
-    """
-
-    def place(move: int) -> tuple[int, int] | None:
-        row, column = row_and_column(abs(move))
-        return None if abs(move) == PASS else (game.size - 1 - row, column)
-
-    def grow(start: sgf.Tree_node, moves: Sequence[int]) -> list[sgf.Tree_node]:
-        nodes = [start]
-        for move in moves:
-            nodes.append(nodes[-1].new_child())
-            nodes[-1].set_move("b" if move > 0 else "w", place(move))
-        return nodes
-
-    record = sgf.Sgf_game(game.size)
-    root = record.get_root()
-    root.set("KM", game.komi)
-    root.set("RU", "Chinese")
-    if game.handicap:
-        root.set("HA", game.handicap)
-    black, white = ([place(s) for s in game.setup if colour_of(s) == c] for c in (BLACK, WHITE))
-    root.set_setup_stones(black, white)
-    nodes = grow(root, game.moves)
-    texts = [(root, name, text) for name, text in (info or {}).items()]
-    texts += [(nodes[n], "C", text) for n, text in (comments or {}).items() if 0 <= n < len(nodes)]
-    for node, name, text in texts:
-        node.set(name, text.encode(errors="replace").decode())
-    for number, line in (variations or {}).items():
-        grow(nodes[number - 1], line)
-    return bytes(record.serialise())

@@ -7,6 +7,7 @@ import unicodedata
 
 from alphago.games.go.coords import BLACK, MAX_AREA, WHITE
 from alphago.games.go.records.record import DRAW
+from alphago.games.go.rules import NAMED, Rules
 
 _DIGITS = str.maketrans("〇零初一二三四五六七八九−–", "001123456789--")
 _FRACTIONS = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4"})
@@ -49,9 +50,21 @@ def parse_komi(text: str) -> float | None:
     return None if komi % 0.5 or komi > MAX_AREA else -komi if reverse else komi
 
 
-_DRAW = re.compile(
-    r"(0|d|=|draw|drawn|jigo|tie|[bw]\+0(\.0*)?)$|(jigo|draw)\b|和|持碁|ジゴ|무승부|빅"
-)
+def record_komi(text: str, rules: Rules | None, has_stones: bool, by_fox: bool) -> float | None:
+    """KM, in the light of the rest of its record: the rules, any handicap, and who wrote it."""
+    komi, text = parse_komi(text), text.strip()
+    chinese = rules == NAMED["chinese"]
+    if text in ("25", "50") and (by_fox or (has_stones and text == "50")):  # Hundredths.
+        return 0.5
+    if komi == 0 and by_fox and not has_stones:  # Fox leaves an even game's komi unsaid.
+        return 7.5 if chinese else 6.5
+    # Chinese komi is about 3.75 stones, and a stone is two points. Quarters are doubled already.
+    in_stones = (chinese or by_fox) if text.isdigit() and len(text) == 3 else (chinese and by_fox)
+    return 2 * komi if in_stones and komi and 2.5 <= komi <= 4 else komi
+
+
+# "W+0" is a tie that White wins by rule, but programs that print "W+0.0" mean a draw.
+_DRAW = re.compile(r"(0|d|=|draw|drawn|jigo|tie|[bw]\+0\.0+)$|(jigo|draw)\b|和|持碁|ジゴ|무승부|빅")
 _COLOUR = re.compile(r"(?P<black>\bb(lack)?\b|[黑黒흑]|先番)|\bw(hite)?\b|[白백]")
 _WINS = re.compile(r"^\s*(\+|by\b|\d+([.,]5)?$)|\bwins?\b|\bwon\b|[胜勝승赢贏]|中押|불계$")
 _LOSES = re.compile(r"\blos[et]s?\b|\bresign(s|ed)\b|\bforfeit(s|ed)\b|[负負패输輸]|投了|기권$")

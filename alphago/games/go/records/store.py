@@ -13,7 +13,7 @@ from alphago.core.files import read_hdf5, write_hdf5
 from alphago.core.jit import kernel
 from alphago.games.go.board import BOARD, give_turn, replay
 from alphago.games.go.coords import BLACK, INDEX_OF, MAX_SIZE, MIN_SIZE, PASS, WHITE
-from alphago.games.go.game import KOMI
+from alphago.games.go.game import HANDICAP_KOMI, KOMI
 from alphago.games.go.symmetry import canonical_hash
 
 UNKNOWN = -128  # As a winner.
@@ -179,7 +179,9 @@ class Positions:
     @property
     def komis(self) -> Array:
         """The usual komi stands in where a record has none."""
-        return np.nan_to_num(self.games.table["komi"][self.game_numbers], nan=KOMI)
+        games = self.games.table[self.game_numbers]
+        usual = np.where(games["setup"] > 1, HANDICAP_KOMI, KOMI).astype(np.float32)
+        return np.where(np.isnan(games["komi"]), usual, games["komi"])
 
     def boards(self) -> Array:
         boards, numbers = np.zeros(len(self), BOARD), self.game_numbers
