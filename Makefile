@@ -21,12 +21,13 @@ paths = $(if $(wildcard $(subst $(space),\$(space),$(SGF))),--sgf $(call quote,$
 GAMES = $(if $(SGF),$(paths))
 CHANGES = $(foreach setting,$(SET),--set $(call quote,$(setting)))
 OWN_MODEL = $(if $(MODEL),--model $(call quote,$(MODEL)))
-RUN = $(BIN)/alphago run $(call quote,$(PIPELINE)) $(GAMES) $(CHANGES) $(if $(OUT),--out $(call quote,$(OUT)))
+RUN = $(BIN)/alphago run $(call quote,$(PIPELINE)) $(GAMES) $(CHANGES) $(if $(OUT),--out $(call quote,$(OUT))) \
+	$(if $(MINUTES),--minutes $(call quote,$(MINUTES)))
 STUDY_RUN = $(BIN)/python -m experiments --scale $(call quote,$(SCALE)) $(CHANGES) $(OWN_MODEL) \
 	$(if $(PACHI),--pachi $(call quote,$(PACHI))) $(if $(KATAGO),--katago $(call quote,$(KATAGO)))
 
 .PHONY: all install $(STAGES) download play fig5 experiments figures $(STUDIES) test test-studies \
-	test-scale lint bench help
+	test-course test-scale course lint bench help
 .NOTPARALLEL:
 
 all: $(INSTALLED) ## run the whole pipeline (the default)
@@ -49,6 +50,10 @@ download: $(INSTALLED) ## fetch a public collection of games into downloads/
 play: $(INSTALLED) ## open a board in the browser
 	@$(BIN)/alphago serve $(OWN_MODEL)
 
+course: $(INSTALLED) ## open the five notebooks in JupyterLab
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[course]'
+	$(BIN)/jupyter lab --ip 127.0.0.1 course
+
 fig5: $(INSTALLED) ## draw the six views of Figure 5 for one move of a game
 	@$(BIN)/python -m experiments.fig5 $(call quote,$(SGF)) $(call quote,$(MOVE)) $(OWN_MODEL) \
 		$(if $(OUT),--out $(call quote,$(OUT)))
@@ -67,6 +72,9 @@ test: $(INSTALLED) ## run the tests
 
 test-studies: $(INSTALLED) ## run every study at its smoke scale
 	$(BIN)/pytest -m studies
+
+test-course: $(INSTALLED) ## run every notebook of the course
+	$(BIN)/pytest -m course
 
 # Ray looks for outside addresses, so its tests get a network that has only loopback.
 test-scale: $(INSTALLED) ## install Ray and JAX, and test clusters and several devices (Linux)
@@ -88,7 +96,7 @@ help: ## show this
 	@echo 'make STAGE        run one stage and those that it needs: $(STAGES)'
 	@echo 'make STUDY        run one study: $(STUDIES)'
 	@echo
-	@echo 'Pipelines: PIPELINE=name-or-file SGF=games OUT=folder SET="key=value ..."'
+	@echo 'Pipelines: PIPELINE=name-or-file SGF=games OUT=folder MINUTES=n SET="key=value ..."'
 	@echo 'Studies:   SCALE=smoke|cpu|paper MODEL=folder SET=... PACHI=command KATAGO=command'
 	@echo 'download:  COLLECTION=kgs'
 	@echo 'play:      MODEL=folder'

@@ -91,7 +91,7 @@ def _learner(lab: Lab, game: Game, games: Stage, settings: DualTraining) -> Stag
         def learn(part: int, sample: Sample) -> None:
             learner.learn(context, sample, range(*parts[part]))
 
-        train(context, learner, len(parts), draw, learn, lambda _: {}, 1)
+        train(context, learner, len(parts), draw, learn, lambda _: {}, 1, learner.report)
         learner.dual(draw(0)).save(context.folder / "dual.h5")
         return {}
 

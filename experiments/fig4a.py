@@ -22,11 +22,15 @@ CLAIMS = [
 
 def run(lab: Lab) -> Iterator[Row]:
     others, games = {**lab.opponents, "GNU Go": "gnugo"}, lab.pick(1, 30, 200)
-    search, players = {"seconds": lab.pick(0.002, 0.25, 5)}, {"AlphaGo": "rvp", **others}
+    search, players = (
+        {"seconds": lab.pick(0.002, 0.25, 5)},
+        {"AlphaGo": "rvp", "UCT": "uct", **others},
+    )
     for name, elo in lab.ratings(players, games, search, anchor_elo=431):
         yield row("Elo", "", name, elo)
     even = lab.match(list(players.values()), games, search, anchor_elo=431)["pairs"]
-    for (name, command), pair in zip(others.items(), even, strict=False):
+    yield row("Our win rate", "even", "UCT", even[0]["win_rate"])
+    for (name, command), pair in zip(others.items(), even[1:], strict=False):
         yield row("Our win rate", "even", name, pair["win_rate"])
         stones = 2 if lab.model.size < 13 else 4
         given = lab.match(["rvp", command], games, search, handicap=stones, anchor="rvp")

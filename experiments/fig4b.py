@@ -9,7 +9,7 @@ from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.results import Row, row
 
-VARIANTS = ("rvp", "rp", "vp", "rv", "v", "p", "r")
+VARIANTS = ("rvp", "rp", "vp", "rv", "v", "p", "r", "uct")
 CLAIMS = [
     Claim(f"{better} is {gap} Elo above {worse}", ("Elo", "", better), ("Elo", "", worse), gap / 4)
     for better, worse, gap in [

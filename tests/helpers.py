@@ -24,7 +24,7 @@ from alphago.games.go.game import GoGame
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "alphago"]
 #: What a slow machine says while it works.
-PROGRESS = re.compile(r"Compiling .*|[\w -]+: \d+%, [\d:]+ left")
+PROGRESS = re.compile(r"Compiling .*|[\w -]+: \d+%, [\d:]+ left( \(.*\))?")
 
 
 def diagram(text, to_move=BLACK, komi=7.5):

@@ -1,16 +1,23 @@
-"""The Python interface: one function for each command, returning what its `--json` prints.
+"""The Python interface: positions, models and trees, and a function for each command.
 
     from alphago import api
-    api.run("quick", settings={"sl.filters": 64})["policy_accuracy"]
+    position = api.Position(9).play("E5")
+    api.load("9x9").search(position, simulations=400).best
+    api.run("tiny", settings={"sl.filters": 32})["policy_accuracy"]
 
 The names here are the whole of the supported interface; the other modules are there to be read and
 changed. Bad input raises `InputError`.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from alphago.api.commands import (
     bench,
+    compare,
     download,
     evaluate,
+    export,
     features,
     gtp,
     ingest,
@@ -22,17 +29,51 @@ from alphago.api.commands import (
 )
 from alphago.core.errors import InputError
 
+if TYPE_CHECKING:
+    from alphago.api.examples import Batch, batches
+    from alphago.api.model import Model, load
+    from alphago.api.position import Position
+    from alphago.api.tree import Tree
+
+#: These are imported when they are first used, since commands start faster without them.
+_MODULE_OF = {
+    "Batch": "examples",
+    "batches": "examples",
+    "Model": "model",
+    "load": "model",
+    "Position": "position",
+    "Tree": "tree",
+}
+
 __all__ = [
+    "Batch",
     "InputError",
+    "Model",
+    "Position",
+    "Tree",
+    "batches",
     "bench",
+    "compare",
     "download",
     "evaluate",
+    "export",
     "features",
     "gtp",
     "ingest",
     "inspect",
+    "load",
     "match",
     "review",
     "run",
     "serve",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

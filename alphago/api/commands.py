@@ -50,6 +50,24 @@ def run(
     return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate, force)
 
 
+def compare(runs: _Paths, *more: _Path) -> dict[str, Any]:
+    """The `settings` in which runs differ, and their `metrics` with `intervals`."""
+    from alphago.stages.comparing import compare_runs
+
+    return compare_runs(_paths(runs) + _paths(more))
+
+
+def export(
+    model: _Path, *, out: _Path, komi: float | None = None, force: bool = False
+) -> dict[str, Any]:
+    """Write each network as `.onnx` and as `.keras`. A score head gives its value at `komi`."""
+    from alphago.play.models.exporting import export_model
+    from alphago.play.models.opening import open_model
+
+    _check_range("komi", komi, -400, 400)
+    return export_model(open_model(model), Path(out), komi, force)
+
+
 def ingest(
     paths: _Paths,
     *,

@@ -12,6 +12,7 @@ from alphago import __version__, api
 from alphago.cli.output import (
     show,
     show_collections,
+    show_comparison,
     show_estimate,
     show_facts,
     show_match,
@@ -78,6 +79,29 @@ def run(
     options = _given(sgf=sgf, out=out, until=until, stage=stage, minutes=minutes)
     result = api.run(pipeline, settings=_given(changes), estimate=estimate, force=force, **options)
     show(result, as_json, show_estimate if estimate else show_facts)
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[Path], Argument(help="The folders of two or more runs.")],
+    as_json: Json = False,
+) -> None:
+    """Show the settings in which runs differ, and their metrics side by side."""
+    show(api.compare(runs), as_json, show_comparison)
+
+
+@app.command()
+def export(
+    model: Annotated[str, Option(help=_MODEL_HELP)],
+    out: Annotated[Path, Option(help="The folder to write into.")],
+    komi: Annotated[
+        float | None, Option(help="That the value is for.  [default: the model's]")
+    ] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a model's networks as ONNX and Keras files, which need nothing of this package."""
+    show(api.export(model, out=out, komi=komi, force=force), as_json)
 
 
 @app.command()
@@ -173,7 +197,7 @@ def gtp(
 @app.command()
 def match(
     players: Annotated[
-        list[str], Argument(help="Such as rvp, rp:c_puct=3, sl, gnugo, or a GTP command.")
+        list[str], Argument(help="Such as rvp, rp:c_puct=3, sl, uct, gnugo, or a GTP command.")
     ],
     size: Size,
     games: Annotated[int, Option(help="For each pair of players.")],

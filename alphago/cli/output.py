@@ -93,6 +93,24 @@ def show_estimate(result: Result) -> None:
     print(f"memory: about {result['memory_mb']:,.0f} MB")
 
 
+def show_comparison(result: Result) -> None:
+    def cell(name: str, run: int) -> str:
+        value, intervals = result["metrics"][name][run], result["intervals"].get(name)
+        kind = "accuracy" if name.startswith(("sl.", "rollout.")) and intervals else name
+        estimate = intervals and intervals[run]
+        span = f" ({_span(kind, estimate['low'], estimate['high'])})" if estimate else ""
+        return "-" if value is None else _number(kind, value) + span
+
+    runs = range(len(result["runs"]))
+    settings = [[key, *map(json.dumps, row)] for key, row in result["settings"].items()]
+    metrics = [[name, *(cell(name, run) for run in runs)] for name in result["metrics"]]
+    header = ["", *result["runs"]]
+    widths = [max(map(len, column)) for column in zip(header, *settings, *metrics, strict=True)]
+    for row in (header, *(settings or [["(the same settings)"]]), [], *metrics):
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print("\nBrackets hold 95% intervals over games. Another seed may move a figure further.")
+
+
 def show_review(result: Result) -> None:
     for mistake in result["mistakes"]:
         print(

@@ -33,6 +33,8 @@ VERSIONS = {
     "match game": 1,
     "judged positions": 1,
     "judged match": 1,
+    "log": 1,
+    "export": 1,
 }
 
 
@@ -41,7 +43,7 @@ UNFINISHED = ".alphago-partial"
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Write a file, unless it already holds this content. Every file is written by this."""
+    """Write a file, unless it already holds this content. Only logs go another way."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder, but a file is to be written there")
     if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
@@ -58,6 +60,15 @@ def write_bytes(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def append_bytes(path: Path, content: bytes) -> None:
+    """For a log, which is read while it grows. Its last line may be cut short."""
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def json_bytes(kind: str, content: Mapping[str, Any]) -> bytes:

@@ -3,18 +3,21 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Protocol
 
 from rich.console import Console
 from rich.markup import escape
-from rich.progress import Progress
+from rich.progress import Progress, TextColumn
 
 LOG_SECONDS = 20
 
-#: Called with the amount of work that has just been done.
-Advance = Callable[[float], None]
+
+class Advance(Protocol):
+    def __call__(self, amount: float, note: str = "", /) -> None:
+        """So much work has just been done. The `note` is shown beside the progress."""
 
 
 def say(message: str) -> None:
@@ -38,13 +41,17 @@ def muted() -> Iterator[None]:
 def progress(label: str, total: float | None, done: float = 0) -> Iterator[Advance]:
     """Show how much of `total` is done and how long the rest will take."""
     if sys.stderr.isatty():
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(escape(label), total=total, completed=int(done))
-            yield lambda amount: bar.advance(task, amount)
+        columns, console = (
+            (*Progress.get_default_columns(), TextColumn("{task.fields[note]}")),
+            Console(stderr=True),
+        )
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(escape(label), total=total, completed=int(done), note="")
+            yield lambda amount, note="": bar.update(task, advance=amount, note=note)
         return
     started = due = timed_from = 0.0
 
-    def advance(amount: float) -> None:
+    def advance(amount: float, note: str = "") -> None:
         nonlocal done, due, started, timed_from
         done += amount
         now = time.monotonic()
@@ -53,6 +60,7 @@ def progress(label: str, total: float | None, done: float = 0) -> Iterator[Advan
         if now >= due and total and timed_from < done < total:
             due = now + LOG_SECONDS
             left = (total - done) * (now - started) / (done - timed_from)
-            say(f"{label}: {done / total:.0%}, {timedelta(seconds=round(left))} left")
+            line = f"{label}: {done / total:.0%}, {timedelta(seconds=round(left))} left"
+            say(f"{line} ({note})" if note else line)
 
     yield advance

@@ -55,14 +55,18 @@ class TreeSearch(ABC):
     def _withdraw(self) -> None:
         """Give up whatever the threads have left waiting."""
 
+    def _node_after(self, actions: Sequence[int]) -> int:
+        node = int(self.tree.state["root"])
+        for action in actions:
+            edges = edges_of(self.tree, node)
+            node = int(edges["child"][edges["action"] == action].max(initial=LEAF))
+        return node
+
     def _move_root(self, actions: Sequence[int] | None) -> None:
         """Keep only the tree that these moves from the root lead to; with None, keep nothing."""
         tree = self.tree
         reuse = actions is not None and self._sound and tree.settings["tree_reuse"]
-        node = int(tree.state["root"]) if reuse else LEAF
-        for action in actions or ():
-            edges = edges_of(tree, node)
-            node = int(edges["child"][edges["action"] == action].max(initial=LEAF))
+        node = self._node_after(actions or ()) if reuse else LEAF
         keep_subtree(tree, node if tree.nodes[node]["visits"] < MAX_VISITS // 2 else LEAF)
         self._sound = True
 
@@ -132,9 +136,12 @@ class TreeSearch(ABC):
         """λ, the rollouts' weight in Q."""
         return float(self.tree.state["mixing"])
 
-    def moves(self) -> list[RootMove]:
-        """The moves that may be played, most visited first. May be read during a search."""
-        edges = root_edges(self.tree)
+    def moves(self, line: Sequence[int] = ()) -> list[RootMove]:
+        """The moves that may be played, most visited first. May be read during a search.
+
+        After a `line` of actions from the root there are none, unless the tree has a node there.
+        """
+        edges = edges_of(self.tree, self._node_after(line))
         edges = edges[edges["barred"] == 0]  # A copy.
         edges["virtual"] = 0
         rows = edges[["action", "P", "N", "N_r", "W_r", "N_v", "W_v"]].tolist()

@@ -95,6 +95,17 @@ class Graph:
         run = self._session(flows).run
         return lambda planes: dict(zip(names, run(flows, {"planes": planes}), strict=True))
 
+    def exported(self, outputs: Mapping[str, tuple[str, tuple[int, ...]]]) -> bytes:
+        """An ONNX file that takes float32 planes. Each output is a flow and one board's shape."""
+        nodes, results = [*self.nodes], []
+        for name, (flow, shape) in outputs.items():
+            nodes.append(helper.make_node("Reshape", [flow, self._constant([-1, *shape])], [name]))
+            results.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", *shape]))
+        given = helper.make_tensor_value_info("planes", TensorProto.FLOAT, ["n", *self._shape])
+        graph = helper.make_graph(nodes, "alphago", [given], results, self.constants)
+        model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+        return bytes(model.SerializeToString())
+
     def _session(self, outputs: list[str]) -> onnxruntime.InferenceSession:
         given = helper.make_tensor_value_info("planes", TensorProto.UINT8, ["n", *self._shape])
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]

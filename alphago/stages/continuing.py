@@ -7,6 +7,7 @@ from alphago.core.errors import InputError
 from alphago.core.files import read_hdf5, read_json, write_bytes, write_json
 from alphago.core.progress import say
 from alphago.stages.stage import RECEIPT, Stage, lineage
+from alphago.training.log import STAGE_LOG
 
 _RECIPE = "recipe.checkpoint.json"  # What an unfinished stage has instead of a receipt.
 
@@ -42,6 +43,7 @@ def take_over_shorter_run(stage: Stage) -> None:
     source = max(shorter, key=reached.__getitem__)
     say(f"{stage.name}: going on from {source}")
     # The checkpoint comes last, so that an interruption here leaves a stage that has not begun.
-    files = [*source.glob("pool/*.h5"), *source.glob("chosen.checkpoint.h5"), source / name]
+    beside = ("pool/*.h5", "chosen.checkpoint.h5", STAGE_LOG)
+    files = [*(file for pattern in beside for file in source.glob(pattern)), source / name]
     for file in files:
         write_bytes(stage.folder / file.relative_to(source), file.read_bytes())

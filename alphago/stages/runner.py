@@ -22,6 +22,7 @@ from alphago.stages.publishing import claim_results, publish
 from alphago.stages.settings import RunSettings
 from alphago.stages.stage import Stage
 from alphago.stages.zero.pipeline import ZeroPipeline
+from alphago.training.log import RunLog
 
 #: A file with one of these sections is of that kind. Any other is of the 2016 pipeline.
 _KINDS: dict[str, type[Pipeline[Any]]] = dict.fromkeys(
@@ -60,7 +61,10 @@ def run_pipeline(
 def _carry_out(pipeline: Pipeline[Any], wanted: list[Stage], force: bool) -> dict[str, Any]:
     with locked(pipeline.folder), _advising_on_damage(pipeline.folder):
         claim_results(pipeline, wanted, force)
-        due = run_stages(pipeline, wanted, go_on=True)
+        log = RunLog(pipeline.folder, [stage.folder for stage in pipeline.stages.values()])
+        log.claim(force)
+        due = run_stages(pipeline, wanted, go_on=True, log=log)
+        log.gather()
         claim_results(pipeline, wanted, force)  # Hours may have passed.
         publish(pipeline)
         if not due:
@@ -100,7 +104,9 @@ def _check_machine(settings: RunSettings) -> None:
         device_names(hardware.devices)
 
 
-def run_stages(pipeline: Pipeline[Any], wanted: list[Stage], go_on: bool = False) -> list[Stage]:
+def run_stages(
+    pipeline: Pipeline[Any], wanted: list[Stage], go_on: bool = False, log: RunLog | None = None
+) -> list[Stage]:
     """Returns those that were not done before. With `go_on` they continue shorter runs, which the
     arms of a study must not do."""
     due = [stage for stage in wanted if not stage.is_done()]
@@ -109,7 +115,7 @@ def run_stages(pipeline: Pipeline[Any], wanted: list[Stage], go_on: bool = False
             say(f"{stage.name}: starting")
         if go_on:
             take_over_shorter_run(stage)
-        stage.run(pipeline.settings)
+        stage.run(pipeline.settings, log)
         say(f"{stage.name}: done in {stage.receipt()['seconds']:,.0f} s")
         if stage is not due[-1] and "warning" in stage.facts():  # There is still time to stop.
             say(f"WARNING: {stage.facts()['warning']}")

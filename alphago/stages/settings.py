@@ -15,14 +15,12 @@ from alphago.classic.training.settings import (
     ValueSettings,
 )
 from alphago.compute.hardware import Hardware
-from alphago.core.settings import Count, Even, Settings, bundled, overridden
+from alphago.core.settings import Count, Even, Settings, overridden
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
 from alphago.mcts.settings import Simulations
 from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings, SelfPlaySettings
-
-SAMPLE = Path("sample")  # Stands for the bundled games.
 
 
 class EvaluationSettings(Settings):
@@ -127,9 +125,3 @@ class ZeroSettings(RunSettings):
             raise ValueError("network.steps counts all iterations' steps: give each at least one")
         self._check_placement({"network": self.network.batch})
         return self
-
-
-def game_paths(paths: tuple[Path, ...]) -> list[Path]:
-    """The paths of a setting `sgf`, with "sample" and ~ resolved."""
-    sample = bundled("data") / "sample-9x9.sgf.xz"
-    return [sample if path == SAMPLE and not path.exists() else path.expanduser() for path in paths]

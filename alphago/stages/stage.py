@@ -15,6 +15,7 @@ from alphago.core.settings import Settings, core_count
 from alphago.stages.settings import RunSettings
 from alphago.stages.stopwatch import stopwatch
 from alphago.training.context import WorkContext
+from alphago.training.log import RunLog
 
 RECEIPT = "stage.json"
 _LENGTHS = ("steps", "curve_points")
@@ -91,14 +92,14 @@ class Stage:
                 raise DamagedFile(file, "damaged since it was written")
         return True
 
-    def run(self, run: RunSettings) -> None:
+    def run(self, run: RunSettings, log: RunLog | None = None) -> None:
         """Do the work, or the rest of it, and write the receipt."""
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / RECEIPT).unlink(missing_ok=True)
         how = (run.threads or core_count(), run.checkpoint_seconds, run.hardware)
         with stopwatch(self.folder / "stopwatch.json") as seconds:
             results = self.work(
-                WorkContext(self.name, self.folder, self.seed, *how, lineage(self.recipe))
+                WorkContext(self.name, self.folder, self.seed, *how, lineage(self.recipe), log)
             )
         outputs = [
             f

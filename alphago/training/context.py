@@ -10,6 +10,7 @@ import numpy as np
 from alphago.compute.executor import Executor
 from alphago.compute.hardware import Hardware, executor_for
 from alphago.core.errors import DamagedFile
+from alphago.training.log import RunLog
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,8 @@ class WorkContext:
     threads: int
     checkpoint_seconds: float = 60
     hardware: Hardware = field(default_factory=Hardware)
-    lineage: str = (
-        ""  # Stands for the work's settings and inputs, in the files that it resumes from.
-    )
+    lineage: str = ""  # Stands for its settings and inputs, in the files that it resumes from.
+    log: RunLog | None = None
 
     @property
     def checkpoint(self) -> Path:

@@ -13,6 +13,7 @@ from alphago.training.devices import Devices, Steps
 from alphago.training.muon import Muon
 from alphago.training.objective import Batch, Objective, loss_model
 from alphago.training.settings import Optimisation
+from alphago.training.watcher import Report
 
 _OPTIMISERS = {
     "sgd": keras.optimizers.SGD,
@@ -48,6 +49,7 @@ class NetworkLearner:
         self._variables = [*network.weights, *optimiser.variables]
         self._steps: Steps | None = None  # The first batch tells what the loss takes.
         self._step = 0
+        self._losses, self._batches, self._positions = 0.0, 0, 0  # Since the last report.
 
     @property
     def model(self) -> keras.Model:
@@ -63,13 +65,22 @@ class NetworkLearner:
                 self._steps = self.devices.steps(losses, self._optimiser, self._pieces)
         weights = np.ones(len(batch["planes"]), np.float32) if weights is None else weights
         self._step = step
+        self._batches, self._positions = self._batches + 1, self._positions + len(weights)
         self._check(self._steps.take(self._settings.rate_at(step), batch, weights))
 
     def _finish(self) -> None:
         if self._steps:
             self._check(self._steps.finish())
 
+    def report(self, **figures: float) -> Report:
+        """The mean loss since the last report, with these other figures."""
+        self._finish()
+        report = Report(self._positions, {"loss": self._losses / max(self._batches, 1), **figures})
+        self._losses, self._batches, self._positions = 0.0, 0, 0
+        return report
+
     def _check(self, loss: float) -> None:
+        self._losses += loss
         if not np.isfinite(loss):
             raise InputError(f"training diverged at step {self._step + 1}: lower its learning_rate")
 

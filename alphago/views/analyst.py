@@ -78,7 +78,7 @@ def line_text(line: list[int], size: int) -> str:
 
 def policy_heat(model: Model, game: GoGame, part: str = "sl") -> dict[int, float]:
     """The points that are likely enough to show, with their probabilities."""
-    heat = zip(board_points(game.size), model.policy(game, part), strict=True)
+    heat = zip(board_points(game.size), model.policies([game], part)[0], strict=True)
     return {point: float(share) for point, share in heat if share >= _LEAST_SHOWN}
 
 

@@ -32,12 +32,18 @@ def dual_runner(network: DualNetwork, int8: bool = False, gpu: bool = False) -> 
         from alphago.zero.architecture import model_from_dual
 
         return keras_runner(lambda: model_from_dual(network), int8)
+    graph, outputs = dual_graph(network, int8)
+    return graph.runner(outputs)
+
+
+def dual_graph(network: DualNetwork, int8: bool = False) -> tuple[Graph, dict[str, str]]:
+    """Its graph, and its outputs by name."""
     graph, ends = Graph(network.shape), []
     for number, tower in enumerate(network.towers):
         ranges = network.ranges[number] if int8 and network.ranges is not None else None
         ends.append(Tower(tower, network.residual).add_to(graph, "planes", ranges))
     value = graph.add("Tanh", _head(graph, ends[-1], network.value_head))
-    return graph.runner({"policy": _head(graph, ends[0], network.policy_head), "value": value})
+    return graph, {"policy": _head(graph, ends[0], network.policy_head), "value": value}
 
 
 def calibrated_dual(network: DualNetwork, typical: Array) -> DualNetwork:

@@ -10,19 +10,20 @@ import numpy as np
 
 from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
-from alphago.core.arrays import Array
+from alphago.core.arrays import Array, cross_entropy
 from alphago.core.progress import say
 from alphago.games.interface import Game
 from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, seed_weights
 from alphago.training.loop import Curve, train
 from alphago.training.objective import Batch, Objective
+from alphago.training.watcher import Report
 from alphago.zero.architecture import dual_network, dual_terms, export_dual
 from alphago.zero.episodes import Episodes
 from alphago.zero.network import DualNetwork
 from alphago.zero.replay import Sample
 from alphago.zero.resignation import false_share, resignation_threshold
-from alphago.zero.runtime import calibrated_dual
+from alphago.zero.runtime import calibrated_dual, dual_runner, predict
 from alphago.zero.selfplay import SelfPlay
 from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
 from alphago.zero.workers import play_episodes, snapshot_file, wins
@@ -80,6 +81,7 @@ class _Loop:
         self._learner.dual().save(self._network_file(0))
         self._done, self._player, self._seconds = 0, 0, 0.0
         self._news: dict[str, float] = {}
+        self._latest: Sample | None = None
 
     def state(self) -> list[Array]:
         return [*self._learner.state(), np.array([self._player, self._seconds])]
@@ -140,6 +142,7 @@ class _Loop:
         window = self._window(done, loop.window, loop.window_share)
         sample = Sample.drawn(self._self_play.game, window, len(steps) * self._training.batch, rng)
         self._learner.learn(self._context, sample, steps)
+        self._latest = sample
         candidate = self._learner.dual(sample)
         if self._passes_gate(done, candidate, rng):
             candidate.save(self._network_file(done))
@@ -160,17 +163,26 @@ class _Loop:
         self.player().save(snapshot_file(self._context.folder, self._done))
         return {"seconds": self._seconds, "player": self._player, **self._news}
 
+    def report(self) -> Report:
+        """Accuracy is how often p's first choice is the search's, in positions just learned."""
+        assert self._latest
+        game, episodes = self._self_play.game, self._latest.episodes
+        rows = np.arange(min(len(episodes.offsets), _CALIBRATION_POSITIONS))
+        network = dual_runner(self._learner.dual(), gpu=self._context.hardware.gpu)
+        chances, _ = predict(network, game, self._latest.planes(slice(len(rows))))
+        searched = episodes.with_examples(rows).policies.dense(game.actions)
+        accuracy = float((chances.argmax(axis=1) == searched.argmax(axis=1)).mean())
+        entropy = cross_entropy(chances, chances)
+        return self._learner.report(accuracy=accuracy, entropy=entropy, **self._news)
+
 
 def train_zero(
     context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
 ) -> tuple[DualNetwork, Curve]:
     """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`."""
-    context = dataclasses.replace(
-        context, checkpoint_seconds=0
-    )  # The window moves on at every iteration.
+    # The window moves on at every iteration.
+    context = dataclasses.replace(context, checkpoint_seconds=0)
     state = _Loop(context, self_play, training, loop)
-    points = training.curve_points
-    curve = train(
-        context, state, loop.iterations, context.rng, state.iterate, state.measure, points
-    )
+    terms = context.rng, state.iterate, state.measure, training.curve_points, state.report
+    curve = train(context, state, loop.iterations, *terms)
     return state.player(), curve

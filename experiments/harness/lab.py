@@ -18,6 +18,7 @@ from alphago.core.files import read_json, write_json
 from alphago.core.locks import locked
 from alphago.core.settings import core_count, overridden
 from alphago.core.statistics import Estimate
+from alphago.games.go.records.sources import game_paths
 from alphago.games.go.records.store import Games, Positions, Split
 from alphago.play.matches.match import MatchSettings, run_match
 from alphago.play.models.classic import ClassicModel
@@ -26,7 +27,7 @@ from alphago.stages.classic.pipeline import ClassicPipeline
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline_files import find_pipeline, load_settings
 from alphago.stages.runner import run_stages, wanted_stages
-from alphago.stages.settings import ClassicSettings, game_paths
+from alphago.stages.settings import ClassicSettings
 from alphago.stages.stage import RECEIPT
 
 Scale = Literal["smoke", "cpu", "paper"]

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from alphago import api
+from alphago.classic.search.uct import UCT, uct_search
 from alphago.core.statistics import agresti_coull, elo_ratings, mean_by_game
 from alphago.games.go.coords import BLACK, PASS, WHITE, from_vertex
+from alphago.games.go.game import GoGame
 from alphago.games.go.records.sgf import read_game
 from alphago.games.go.rules import NAMED
 from alphago.play.matches.referee import play_game
@@ -200,3 +202,22 @@ def test_a_match_has_its_rules_and_tells_them_to_gnu_go(tmp_path, gnugo):
     assert api.match(["sl", "gnugo"], rules="japanese", **terms) == result
     with pytest.raises(api.InputError, match="other players or settings"):
         api.match(["sl", "gnugo"], **terms)
+
+
+def test_uct_needs_no_model_and_beats_the_rollouts_that_it_is_made_of(tmp_path):
+    search = {"simulations": 150, "memory_mb": 16, "c_puct": 99}
+    result = api.match(["uct", "random"], size=6, games=6, komi=0.5, search=search, out=tmp_path)
+    assert result["pairs"][0]["wins"] == 6
+    with pytest.raises(api.InputError, match="uct takes c_puct"):
+        api.match(["uct:variant=rvp", "random"], size=6, games=1, out=tmp_path)
+
+
+def test_uct_tries_every_move_once_in_random_order_before_any_twice():
+    def visits(simulations, seed=0):
+        search = uct_search(UCT.changed({"memory_mb": 16, "threads": 1}, "test"), 7, seed)
+        search.set_position(GoGame(7))
+        search.run(simulations)
+        return {move.action: move.visits for move in search.moves() if move.visits}
+
+    assert list(visits(50).values()) == [1] * 50
+    assert visits(10).keys() != visits(10, seed=1).keys()

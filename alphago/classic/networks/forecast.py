@@ -14,28 +14,31 @@ import numpy as np
 COMPONENTS = 3
 #: The output "mixture" holds each component's weight, offset and width.
 MIXTURE_OUTPUTS = 3 * COMPONENTS
+_PARTS = np.arange(MIXTURE_OUTPUTS).reshape(3, COMPONENTS)
 _LEAST_DOUBT = 0.1
 
 
 class Forecast:
-    """Of a batch of positions. `ops` is NumPy in play, and Keras's `ops` in training."""
+    """Of a batch of positions. `ops` is NumPy in play, and Keras's or ONNX's otherwise."""
 
     def __init__(self, outputs: Mapping[str, Any], ops: Any = np) -> None:
         self._ops = ops
-        weights, offsets, widths = ops.split(outputs["mixture"], 3, axis=1)
+        weights, offsets, widths = (ops.take(outputs["mixture"], part, axis=1) for part in _PARTS)
         self.owners = outputs["owners"]  # [position, index], from -1 to 1.
         #: [position, 1]: the lead's standard deviation if the points were independent.
         self.doubt = ops.sqrt(ops.sum(1 - self.owners**2, axis=1, keepdims=True) + _LEAST_DOUBT)
-        self._weights = ops.exp(weights) / ops.sum(ops.exp(weights), axis=1, keepdims=True)
-        self._centres = ops.sum(self.owners, axis=1, keepdims=True) + self.doubt * offsets
-        self._widths = self.doubt * ops.exp(widths)
+        weights = ops.exp(weights) / ops.sum(ops.exp(weights), axis=1, keepdims=True)
+        centres = ops.sum(self.owners, axis=1, keepdims=True) + self.doubt * offsets
+        self._components = weights, centres, self.doubt * ops.exp(widths)
 
     @property
     def lead(self) -> Any:
         """[position, 1]: the expected lead in area, before komi."""
-        return self._ops.sum(self._weights * self._centres, axis=1, keepdims=True)
+        weights, centres, _ = self._components
+        return self._ops.sum(weights * centres, axis=1, keepdims=True)
 
     def values(self, komis: Any) -> Any:
         """The expected outcome at each of `komis`, which are [position, komi]."""
-        margins = (self._centres[:, None] - komis[:, :, None]) / self._widths[:, None]
-        return self._ops.sum(self._weights[:, None] * self._ops.tanh(margins), axis=2)
+        ops, shape = self._ops, (-1, 1, COMPONENTS)
+        weights, centres, widths = (ops.reshape(part, shape) for part in self._components)
+        return ops.sum(weights * ops.tanh((centres - ops.expand_dims(komis, 2)) / widths), axis=2)

@@ -63,6 +63,12 @@ def network_runner(network: Network, int8: bool = False, gpu: bool = False) -> R
 
         run = keras_runner(lambda: model_from(network), int8)
         return lambda planes: run(picked(planes, network.planes))
+    graph, outputs = network_graph(network, int8)
+    return graph.runner(outputs)
+
+
+def network_graph(network: Network, int8: bool = False) -> tuple[Graph, dict[str, str]]:
+    """A graph that takes all the planes, and its outputs by name."""
     graph, planes, trunk = _graph_for(network)
     ranges = None
     if int8 and network.ranges is not None:  # Without skips, only a layer's output matters.
@@ -70,7 +76,7 @@ def network_runner(network: Network, int8: bool = False, gpu: bool = False) -> R
     flow = trunk.add_to(graph, planes, ranges)
     flow = graph.add("Reshape", flow, [-1, len(network.trunk[-1].bias)])  # A row for each point.
     head = _score_head if network.has_score_head else _papers_head
-    return graph.runner(head(graph, network, flow))
+    return graph, head(graph, network, flow)
 
 
 def evaluator(policy: Network, int8: bool = False, gpu: bool = False) -> Evaluator:

@@ -46,7 +46,7 @@ from alphago.mcts.backup import (
     start_simulation,
     take_edge,
 )
-from alphago.mcts.selection import PUCT, select, visits
+from alphago.mcts.selection import PUCT, UCB1, select, visits
 from alphago.mcts.tree import (
     EXPANDING,
     LEAF,
@@ -91,6 +91,8 @@ def expand(tree: Tree, parent: int, walker: Walker, tree_policy: TreePolicy, lad
         reset_edge(edge, moves.point[i] if i < moves.count else PASS)
         edge.value_state = UNASKED
         edge.P = moves.probability[i] * (1 - pass_prior) if i < moves.count else pass_prior
+        if tree.settings.selection_is_ucb1:  # Priors decide only the order of the first visits.
+            edge.P *= uniform(walker)
         if tree.settings.keep_seki and i < moves.count:
             edge.barred = throws_away_stones(walker.board, edge.action, moves.saves)
         if is_left_out(tree.state.restrictions, walker.board.to_move, edge.action, walker.depth):
@@ -150,28 +152,34 @@ def _descend(
     tree_policy: TreePolicy,
     replies: Array,
     ladders: Array,
-) -> None:
-    """Walk to a leaf, leaving virtual losses, and expand it if its visits pass the threshold."""
+) -> bool:
+    """Walk to a leaf, leaving virtual losses, and expand it if its visits pass the threshold.
+
+    False if it has to wait for priors.
+    """
     state, board = tree.state, walker.board
     copy_record(board, state.board)
     walker.depth, node = 0, state.root
     while node > LEAF:
         request_priors(tree, queues, walker, node)
+        if state.waits_for_priors and tree.nodes[node].prior_state != ANSWERED:
+            return False
         remember_reply(replies, board, tree.nodes[node].favourite)
-        number = select(tree, node, PUCT)
+        number = select(tree, node, UCB1 if tree.settings.selection_is_ucb1 else PUCT)
         edge = tree.edges[number]
         ripe = visits(edge) > state.n_thr if state.plays_rollouts else edge.N_v > 0
         take_edge(tree, walker, number)
         play(board, edge.action)
         if is_lost_run(tree, number):
             give_up_run(board)
-            return
+            break
         if board.passes >= 2 or walker.depth == MAX_DEPTH:
-            return
+            break
         if ripe and edge.child == LEAF and compare_and_swap(edge, "child", LEAF, EXPANDING):
             child = expand(tree, node, walker, tree_policy, ladders)
             compare_and_swap(edge, "child", EXPANDING, child)
         node = atomic_load(edge, "child")
+    return True
 
 
 @inline
@@ -235,8 +243,8 @@ def run_simulations(
             return WORK_WAITING
         if not start_simulation(tree):
             break
-        _descend(tree, queues, walker, tree_policy, rollout_policy.replies, ladders)
-        if not _evaluate(tree, queues, walker, rollout, rollout_policy):
+        at_leaf = _descend(tree, queues, walker, tree_policy, rollout_policy.replies, ladders)
+        if not (at_leaf and _evaluate(tree, queues, walker, rollout, rollout_policy)):
             give_up_simulation(tree, walker)
             return BLOCKED
     return FINISHED

@@ -24,7 +24,12 @@ class Search(TreeSearch):
     sees_dead_stones = True  # A rollout follows two passes.
 
     def __init__(
-        self, models: SearchModels, settings: SearchSettings, size: int, seed: int = 0
+        self,
+        models: SearchModels,
+        settings: SearchSettings,
+        size: int,
+        seed: int = 0,
+        new_worker: Callable[..., Worker] = Worker,
     ) -> None:
         super().__init__(new_tree(size, settings))
         self.rollout_policy = models.rollout._replace(
@@ -32,11 +37,11 @@ class Search(TreeSearch):
         )
         self.models = replace(models, rollout=self.rollout_policy)
         self.settings, self.any_komi = settings, models.any_komi
-        self.workers = self._new_workers(size, seed * 1024)
+        self.workers = self._new_workers(size, seed * 1024, new_worker)
         self._game = GoGame(size)  # At the root.
         self.tree.state["asks_priors"] = models.policy is not None
 
-    def _new_workers(self, size: int, seed: int) -> list[Worker]:
+    def _new_workers(self, size: int, seed: int, new_worker: Callable[..., Worker]) -> list[Worker]:
         tree, models, settings = self.tree, self.models, self.settings
         if models.helpers:  # Two for each, so that its next batch is always on the way.
             group = DispatcherGroup()
@@ -46,7 +51,7 @@ class Search(TreeSearch):
             ]
         queues = new_queues(2 * settings.batch * settings.evaluator_count + 6)
         return [
-            Worker(tree, queues, models, size, settings.batch, seed + thread)
+            new_worker(tree, queues, models, size, settings.batch, seed + thread)
             for thread in range(settings.thread_count)
         ]
 
@@ -93,9 +98,9 @@ class Search(TreeSearch):
             first.withdraw()
 
     def _tasks(self) -> list[Callable[[], None]]:
-        settings, models = self.settings, self.models
-        self.tree.state["refused"] = 0
-        evaluators = settings.evaluator_count if models.policy or models.value else 0
+        settings, models, state = self.settings, self.models, self.tree.state
+        state["refused"] = 0
+        evaluators = settings.evaluator_count if state["asks_priors"] or state["asks_values"] else 0
         # Where other threads fill the queues, an evaluator takes whatever waits.
         shared = 0 < evaluators < len(self.workers) or bool(models.helpers)
         serve_at, adapt = 1 if shared else settings.batch, settings.adaptive_threshold and shared

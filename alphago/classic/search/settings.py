@@ -27,6 +27,7 @@ class SearchSettings(TreeSettings):
     resign_below: Annotated[float, Field(ge=-1, le=1)] = -0.8  # At -1 it never resigns.
 
     # Not in the paper.
+    selection: Literal["puct", "ucb1"] = "puct"  # With UCB1, `c_puct` is its constant C.
     late_lambda: Annotated[float, Field(ge=0, le=1)] = 0  # λ rises to this, if it is higher.
     late_move: Annotated[int, Field(ge=2)] = 200  # On 19x19; it scales with the board's area.
     keep_seki: bool = False

@@ -14,6 +14,7 @@ _LAYOUT = Layout(
         ("must_capture", "?"),  # After two passes, every stone counts as alive.
         ("restrictions", "i4", (2, GRID)),
         ("asks_priors", "?"),  # Of p_σ. Otherwise those of p_τ stay.
+        ("waits_for_priors", "?"),  # Otherwise those of p_τ serve until they come.
         ("asks_values", "?"),
         ("n_thr", "f8"),  # Starts as the setting, and may adapt.
         *STATE,

@@ -59,18 +59,12 @@ class Worker:
 
     def serve(self) -> bool:
         """Evaluate a batch from each queue. Says whether there was any."""
-        tree, queues, models = self._tree, self.queues, self._models
+        tree, queues = self._tree, self.queues
         started = time.perf_counter()
-        priors = self._take(queues.policy) if models.policy else 0
-        if models.policy and priors:
-            logits = models.policy(self._planes[:priors])
-            deliver_priors(tree, queues.policy, self._slots, self._images, logits)
-        values = self._take(queues.value) if models.value else 0
-        if models.value and values:
-            komis = self._komis[:values]
-            find_komis(queues.value, self._slots, tree.state["komi"], komis)
-            found = models.value(self._planes[:values], komis)
-            deliver_values(tree, queues.value, self._slots, found)
+        if priors := self._take(queues.policy):
+            deliver_priors(tree, queues.policy, self._slots, self._images, self._logits(priors))
+        if values := self._take(queues.value):
+            deliver_values(tree, queues.value, self._slots, self._values(values))
         self.serving_seconds += time.perf_counter() - started
         return bool(priors or values)
 
@@ -79,6 +73,17 @@ class Worker:
 
     def _take(self, queue: Array) -> int:
         return take(queue, self._slots, self._images, self._workspace, self._flat_planes)
+
+    def _logits(self, count: int) -> Array:
+        """For the requests that have just been taken."""
+        assert self._models.policy
+        return self._models.policy(self._planes[:count])
+
+    def _values(self, count: int) -> Array:
+        assert self._models.value
+        komis = self._komis[:count]
+        find_komis(self.queues.value, self._slots, self._tree.state["komi"], komis)
+        return self._models.value(self._planes[:count], komis)
 
     def _adapt_threshold(self) -> None:
         """Expand less if the policy queue has been full since the last batch, and more if not."""

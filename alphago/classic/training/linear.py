@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphago.classic.rollouts.linear import LinearPolicy, linear_softmax
-from alphago.classic.training.measures import accuracy
+from alphago.classic.training.measures import (
+    WATCHED_POSITIONS,
+    accuracy,
+    constant_accuracy,
+    policy_figures,
+)
 from alphago.classic.training.settings import LinearSettings
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
@@ -28,7 +33,8 @@ from alphago.games.go.features.patterns import (
 )
 from alphago.games.go.records.store import Games, Positions
 from alphago.training.context import WorkContext
-from alphago.training.loop import Curve, train
+from alphago.training.loop import Curve, train, with_intervals
+from alphago.training.watcher import Report
 
 _STEP_POSITIONS = 256
 _VOCABULARY_POSITIONS = 8_000_000
@@ -117,6 +123,7 @@ class _Learner:
             name: LinearPolicy(words, np.zeros(words.weight_count, np.float32))
             for name, words in (("rollout", for_rollouts), ("tree", vocabulary))
         }
+        self.positions = 0  # Learned since the last report.
         self._rates = np.full(vocabulary.weight_count, settings.learning_rate, np.float32)
         for feature in settings.without:
             self._rates[vocabulary.spans[feature]] = 0
@@ -129,6 +136,7 @@ class _Learner:
                     batch.boards(), batch.played, lookup, policy.weights, self._rates, scale, moves
                 )
 
+        self.positions += sum(len(batch) for batch, _ in batches)
         list(map_threads(one_policy, self.policies.values(), threads))
 
     def state(self) -> list[Array]:
@@ -161,11 +169,20 @@ def train_linear_policies(
         )
 
     def measure(_: Curve) -> dict[str, float]:
-        policies = learner.policies.items() if len(validation) else ()
-        return {
-            name: accuracy(policy, validation, context.threads)["value"]
-            for name, policy in policies
-        }
+        if not len(validation):
+            return {}
+        policies, threads = learner.policies.items(), context.threads
+        found = {name: accuracy(policy, validation, threads) for name, policy in policies}
+        constant = constant_accuracy(seen[: settings.curve_positions], validation, threads)
+        return {**with_intervals(found), "constant": constant["value"]}
 
-    curve = train(context, learner, steps, draw, take_step, measure, settings.curve_points)
+    def report() -> Report:
+        """Of p_π. A move that fills an eye has no probability, and is left out of the loss."""
+        policy, watched = learner.policies["rollout"], (validation or seen)[:WATCHED_POSITIONS]
+        logs = policy(watched.boards())[np.arange(len(watched)), watched.played]
+        positions, learner.positions = learner.positions, 0
+        loss = -float(logs[np.isfinite(logs)].mean())
+        return Report(positions, {"loss": loss, **policy_figures(policy, watched)})
+
+    curve = train(context, learner, steps, draw, take_step, measure, settings.curve_points, report)
     return learner.policies, curve

@@ -10,13 +10,14 @@ from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.selfplay import duel
 from alphago.compute.executor import UNIT_GAMES, Executor, units_of
 from alphago.compute.threads import map_threads
-from alphago.core.arrays import Array
+from alphago.core.arrays import Array, cross_entropy, softmax
 from alphago.core.statistics import Estimate, agresti_coull, mean_by_game
 from alphago.games.go.coords import EMPTY, board_points
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.symmetry import index_images
 
 _POPULARITY_POSITIONS = 100_000
+WATCHED_POSITIONS = 256  # On which the log follows a network. They are too few to judge it by.
 
 
 def over_positions(
@@ -31,6 +32,13 @@ def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
     chosen = over_positions(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
     estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
     return {**estimate, "high": min(estimate["high"], 1)}
+
+
+def policy_figures(policy: Policy, positions: Positions) -> dict[str, float]:
+    """Its accuracy on a few positions, and its entropy."""
+    chances = softmax(policy(positions.boards()))
+    right = chances.argmax(axis=1) == positions.played
+    return {"accuracy": float(right.mean()), "entropy": cross_entropy(chances, chances)}
 
 
 def constant_accuracy(training: Positions, positions: Positions, threads: int) -> Estimate:

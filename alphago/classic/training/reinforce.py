@@ -13,7 +13,7 @@ from alphago.classic.networks.runtime import Evaluator, evaluator
 from alphago.classic.rollouts.rollout import RolloutPolicy
 from alphago.classic.training.advantages import critic_from, traced_advantages
 from alphago.classic.training.learner import ClassicLearner, in_parts
-from alphago.classic.training.measures import duel_in_parallel, win_rate
+from alphago.classic.training.measures import WATCHED_POSITIONS, duel_in_parallel, win_rate
 from alphago.classic.training.moves import (
     MOVE_OBJECTIVE,
     log_loss,
@@ -24,7 +24,7 @@ from alphago.classic.training.selfplay import duel
 from alphago.classic.training.settings import ReinforceSettings
 from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
-from alphago.core.arrays import Array
+from alphago.core.arrays import Array, cross_entropy, softmax
 from alphago.core.progress import say
 from alphago.core.statistics import Estimate
 from alphago.games.go.features.plane_choice import picked
@@ -32,8 +32,9 @@ from alphago.games.go.records.store import Games, Positions
 from alphago.networks.backend import ops
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
-from alphago.training.loop import Curve, train
+from alphago.training.loop import Curve, train, with_intervals
 from alphago.training.objective import Batch, Forward, Objective, Tensors
+from alphago.training.watcher import Report
 
 _POOL_IN_MEMORY = 24
 _COLLAPSED = 0.45  # A win rate against the SL policy.
@@ -173,9 +174,16 @@ def train_rl_policy(
         wins = win_rate(*play(opponent, settings.curve_games, context.rng(0, len(curve))))
         if warning := collapse_warning(wins):
             say(f"{context.name}: {warning}")
-        return {"win_rate": wins["value"]}
+        return with_intervals({"win_rate": wins})
 
-    curve = train(
-        context, learner, settings.steps, context.rng, take_step, measure, settings.curve_points
-    )
+    watched = typical.sample(WATCHED_POSITIONS, context.rng()).boards()
+    sl_chances = softmax(player_from(sl, gpu=context.hardware.gpu)(watched))
+
+    def report() -> Report:
+        chances = softmax(player_from(learner.network(), gpu=context.hardware.gpu)(watched))
+        entropy = cross_entropy(chances, chances)
+        return learner.report(entropy=entropy, kl=cross_entropy(chances, sl_chances) - entropy)
+
+    terms = context.rng, take_step, measure, settings.curve_points, report
+    curve = train(context, learner, settings.steps, *terms)
     return learner.network(typical), curve

@@ -4,10 +4,15 @@ import numpy as np
 
 from alphago.classic.networks.architecture import model_from, policy_network, unfolded
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.policies import network_policy
+from alphago.classic.networks.policies import Policy, network_policy
 from alphago.classic.networks.runtime import evaluator
 from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
-from alphago.classic.training.measures import accuracy
+from alphago.classic.training.measures import (
+    WATCHED_POSITIONS,
+    accuracy,
+    constant_accuracy,
+    policy_figures,
+)
 from alphago.classic.training.moves import MOVE_OBJECTIVE, move_examples
 from alphago.classic.training.settings import SupervisedSettings
 from alphago.compute.hardware import Hardware
@@ -17,8 +22,9 @@ from alphago.networks.backend import keras
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
 from alphago.training.learner import seed_weights
-from alphago.training.loop import Curve, train
+from alphago.training.loop import Curve, train, with_intervals
 from alphago.training.objective import Batch
+from alphago.training.watcher import Report
 
 
 def policy_learner(
@@ -53,6 +59,7 @@ def train_sl_policy(
     examples = games.split("train").positions()
     measured = {"train": examples, "validation": games.split("validation").positions()}
     samples = curve_samples(context, measured, settings.curve_positions)
+    held_out = samples.get("validation", samples["train"])
     seed_weights(context.seed)
     learner = policy_learner(examples, start, settings, context.hardware)
 
@@ -61,15 +68,19 @@ def train_sl_policy(
         drawn = examples[rng.integers(len(examples), size=settings.batch)]
         return in_parts(lambda part: policy_batch(part, settings, rng), drawn)
 
-    def measure(_: Curve) -> dict[str, float]:
-        policy = network_policy(
-            evaluator(learner.network(), gpu=context.hardware.gpu), fill_eyes=True
-        )
-        return {
-            name: accuracy(policy, part, context.threads)["value"] for name, part in samples.items()
-        }
+    def policy() -> Policy:
+        network = evaluator(learner.network(), gpu=context.hardware.gpu)
+        return network_policy(network, fill_eyes=True)
 
-    curve = train(
-        context, learner, settings.steps, prepare, learner.step, measure, settings.curve_points
-    )
+    def measure(_: Curve) -> dict[str, float]:
+        now = policy()
+        found = {name: accuracy(now, part, context.threads) for name, part in samples.items()}
+        constant = constant_accuracy(samples["train"], held_out, context.threads)
+        return {**with_intervals(found), "constant": constant["value"]}
+
+    def report() -> Report:
+        return learner.report(**policy_figures(policy(), held_out[:WATCHED_POSITIONS]))
+
+    terms = prepare, learner.step, measure, settings.curve_points, report
+    curve = train(context, learner, settings.steps, *terms)
     return learner.network(examples), curve

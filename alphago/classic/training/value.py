@@ -17,7 +17,7 @@ from alphago.classic.networks.architecture import (
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.runtime import calibrated, value_function
 from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
-from alphago.classic.training.measures import value_error
+from alphago.classic.training.measures import WATCHED_POSITIONS, constant_error, value_error
 from alphago.classic.training.score_targets import score_batch, score_terms
 from alphago.classic.training.settings import ValueSettings
 from alphago.classic.training.value_data import load_examples
@@ -33,8 +33,9 @@ from alphago.networks.backend import keras
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
 from alphago.training.learner import seed_weights
-from alphago.training.loop import Curve, stored_curve, train
+from alphago.training.loop import Curve, stored_curve, train, with_intervals
 from alphago.training.objective import Batch, Forward, Objective, Tensors, squared_error
+from alphago.training.watcher import Report
 
 
 def value_terms(forward: Forward, batch: Tensors) -> Tensors:
@@ -110,6 +111,7 @@ def train_value_network(
         if not len(experts):
             raise InputError("value.expert_share: no game is even, decided and long enough")
     samples = curve_samples(context, measured, settings.curve_positions)
+    held_out = samples.get("validation", samples["train"])
     seed_weights(context.seed)
     learner = value_learner(samples["train"], start, settings, context.hardware)
     loading = threading.Lock()
@@ -129,19 +131,21 @@ def train_value_network(
     def measure(curve: Curve) -> dict[str, float]:
         network = learner.network()
         value = value_function(network, gpu=context.hardware.gpu)
-        errors = {
-            name: value_error(value, part, context.threads)["value"]
-            for name, part in samples.items()
-        }
+        errors = with_intervals(
+            {name: value_error(value, part, context.threads) for name, part in samples.items()}
+        )
         beaten = "validation" in errors and any(
             at["validation"] <= errors["validation"] for at in curve
         )
         if settings.keep_best and not beaten:
             network.save(chosen_file)
-        return errors
+        return {**errors, "constant": constant_error(held_out)["value"]}
 
-    curve = train(
-        context, learner, settings.steps, prepare, learner.step, measure, settings.curve_points
-    )
+    def report() -> Report:
+        value = value_function(learner.network(), gpu=context.hardware.gpu)
+        return learner.report(mse=value_error(value, held_out[:WATCHED_POSITIONS], 1)["value"])
+
+    terms = prepare, learner.step, measure, settings.curve_points, report
+    curve = train(context, learner, settings.steps, *terms)
     network = Network.load(chosen_file) if settings.keep_best else learner.network()
     return calibrated(network, typical_planes(samples["train"])), curve

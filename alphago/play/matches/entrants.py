@@ -13,18 +13,21 @@ from pydantic import Field
 from alphago.classic.networks.policies import Policy, network_policy
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.search.settings import SearchSettings, Variant
+from alphago.classic.search.uct import UCT, UCT_OPTIONS, uct_search
 from alphago.core.errors import InputError
 from alphago.core.settings import Settings, parse_assignments
+from alphago.games.go.game import KOMI
 from alphago.games.go.rules import PAPER, Rules
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
 from alphago.play.gtp.process import split_command
 from alphago.play.models.classic import ClassicModel
-from alphago.play.models.model import Model
+from alphago.play.models.model import GoSearch, Model
 from alphago.play.models.opening import model_for_size
 
 POLICIES = ("sl", "rl", "rollout", "tree", "random")
+_OURS = (*get_args(Variant), *POLICIES, "uct")
 
 NewPlayer = Callable[[int], Player]  # For one game, from a seed.
 
@@ -73,7 +76,7 @@ def entrant(
 ) -> Entrant:
     """`model` and the `search` settings hold for our players unless their own options differ."""
     kind, _, rest = text.partition(":")
-    if kind not in (*get_args(Variant), *POLICIES):
+    if kind not in _OURS:
         command = gnugo_command(rules) if text == "gnugo" else text
         load = functools.partial(_program_players, command, timeout)
         return Entrant(load, command, None if text == "gnugo" else 1)
@@ -85,27 +88,41 @@ def entrant(
         settings = PolicySettings.parse({**sampling, **options}, text)
         load = functools.partial(_policy_players, owner, kind, settings)
         return Entrant(load, owner.digest() if owner else kind, None)
-    ours = model_for_size(size, name)
     if {"seconds", "simulations"} & {*options}:
         search = {
             key: value for key, value in search.items() if key not in ("seconds", "simulations")
         }
-    chosen = ours.search_settings({"ponder": False, **search, "variant": kind, **options}, text)
+    if kind == "uct":
+        if others := sorted(set(options) - {*UCT_OPTIONS}):
+            raise InputError(f"{text}: uct takes {', '.join(UCT_OPTIONS)}, but not {others[0]}")
+        limits = {key: search[key] for key in UCT_OPTIONS if key in search and key != "c_puct"}
+        chosen, digest = UCT.changed({**limits, **options}, text), "uct"
+        load = functools.partial(_uct_engines, chosen, size)
+    else:
+        ours = model_for_size(size, name)
+        chosen = ours.search_settings({"ponder": False, **search, "variant": kind, **options}, text)
+        load, digest = functools.partial(_engines, ours, chosen), ours.digest()
     repeatable = chosen.simulations and chosen.thread_count == 1 and not chosen.cluster
     return Entrant(
-        functools.partial(_engines, ours, chosen),
-        [ours.digest(), chosen.model_dump(mode="json", by_alias=True, exclude_defaults=True)],
+        load,
+        [digest, chosen.model_dump(mode="json", by_alias=True, exclude_defaults=True)],
         None if kind == "p" or repeatable else chosen.thread_count,
     )
 
 
 def _engines(model: Model, settings: SearchSettings) -> NewPlayer:
-    new_search = model.searches(settings)
+    return _warmed_up(model.searches(settings), model.size, model.komi)
 
+
+def _uct_engines(settings: SearchSettings, size: int) -> NewPlayer:
+    return _warmed_up(functools.partial(uct_search, settings, size), size, KOMI)
+
+
+def _warmed_up(new_search: Callable[[int], GoSearch], size: int, komi: float) -> NewPlayer:
     def new_engine(seed: int) -> Engine:
-        return Engine(new_search(seed), model.komi)
+        return Engine(new_search(seed), komi)
 
-    new_engine(0).warm_up(model.size)
+    new_engine(0).warm_up(size)
     return new_engine
 
 
@@ -127,7 +144,7 @@ def _program_players(command: str, timeout: float) -> NewPlayer:
         raise InputError(f"{command!r}: not a player, nor a well-formed command") from None
     program = find_program(str(Path(name).expanduser()) if name.startswith("~/") else name)
     if not program:
-        ours = ", ".join((*get_args(Variant), *POLICIES))
+        ours = ", ".join(_OURS)
         raise InputError(f"{name}: no such program, and not one of our players ({ours})")
 
     def start(seed: int) -> Player:

@@ -6,10 +6,11 @@ from concurrent.futures import wait
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from alphago.classic.networks.exporting import exportable
 from alphago.classic.networks.forecast import Forecast
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import Policy, network_policy, values
@@ -23,7 +24,8 @@ from alphago.classic.networks.runtime import (
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import new_reply_cache
 from alphago.classic.rollouts.rollout import prepare
-from alphago.classic.search.models import Helper, SearchModels, TreePolicy
+from alphago.classic.search.guided import guided_search
+from alphago.classic.search.models import Guides, Helper, SearchModels, TreePolicy
 from alphago.classic.search.remote import SILENCE_SECONDS, Answer, LeafPaths, Question, answer
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
@@ -37,6 +39,7 @@ from alphago.games.go.board import new_board
 from alphago.games.go.features.planes import input_planes
 from alphago.games.go.game import GoGame, boards_of
 from alphago.games.go.records.store import Games, Positions
+from alphago.networks.exporting import Exportable
 from alphago.networks.layers import Runner
 from alphago.play.models.model import PARTS, GoSearch, Model, SpeedTrial
 
@@ -110,12 +113,25 @@ class ClassicModel(Model):
         loaded_for = settings.changed({"lambda": 0.5}, "search") if any_mixing else settings
         return partial(Search, self.search_models(loaded_for), settings, self.size)
 
-    def policy(self, game: GoGame, part: str = "sl") -> Array:
+    def guided_search(self, settings: SearchSettings, guides: Guides, seed: int) -> GoSearch:
+        models = self.search_models(settings.model_copy(update={"variant": "r", "cluster": None}))
+        return guided_search(models, guides, settings, self.size, seed)
+
+    def exportable(self, komi: float) -> dict[str, Exportable]:
+        if komi != self.komi and self.has("value") and not self.network("value").has_score_head:
+            raise InputError(f"{self.file('value')}: knows only the komi {self.komi:g}")
+        parts = filter(self.has, get_args(NetworkPart))
+        return {part: exportable(self.network(part), komi) for part in parts}
+
+    def planes(self, games: Sequence[GoGame]) -> Array:
+        return input_planes(boards_of(*games))
+
+    def policies(self, games: Sequence[GoGame], part: str = "sl") -> Array:
         if part in ("rollout", "tree"):
             policy: Policy = getattr(self, part)
         else:
             policy = network_policy(self.evaluator("sl" if part == "sl" else "rl"))
-        return softmax(policy(boards_of(game)))[0]
+        return softmax(policy(boards_of(*games)))
 
     def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:
         komis = np.array([game.area_komi for game in games])

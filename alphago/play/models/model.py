@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.search.models import Guides
 from alphago.classic.search.settings import PLACEMENT, SearchSettings
 from alphago.compute.portable import PortableFiles
 from alphago.core.arrays import Array
@@ -20,6 +21,7 @@ from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.restrictions import Restrictions
 from alphago.mcts.search import RootMove
+from alphago.networks.exporting import Exportable
 
 #: Each is stored as `<part>.h5`.
 PARTS = {
@@ -78,7 +80,7 @@ class GoSearch(Protocol):
         watch: Callable[[], None] | None = None,
     ) -> None: ...
 
-    def moves(self) -> list[RootMove]: ...
+    def moves(self, line: Sequence[int] = ()) -> list[RootMove]: ...
 
     def variation(self, point: int, /) -> list[int]: ...
 
@@ -176,8 +178,20 @@ class Model(ABC):
         it loads enough for λ to be changed later."""
 
     @abstractmethod
-    def policy(self, game: GoGame, part: str = "sl") -> Array:
-        """The probability of playing on each point, by index. "sl" is the search's usual prior."""
+    def guided_search(self, settings: SearchSettings, guides: Guides, seed: int) -> GoSearch:
+        """APV-MCTS with the guides in place of any networks."""
+
+    @abstractmethod
+    def planes(self, games: Sequence[GoGame]) -> Array:
+        """uint8 [game, row, column, plane]: what its networks take."""
+
+    @abstractmethod
+    def policies(self, games: Sequence[GoGame], part: str = "sl") -> Array:
+        """[game, index]: the probability of each point. "sl" is the search's usual prior."""
+
+    @abstractmethod
+    def exportable(self, komi: float) -> dict[str, Exportable]:
+        """Its networks by part, which give what `policies` and `values` do."""
 
     @abstractmethod
     def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:

@@ -5,14 +5,17 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.search.guided import guided_search
+from alphago.classic.search.models import Guides, SearchModels
 from alphago.classic.search.settings import SearchSettings
 from alphago.classic.training.measures import constant_error, over_positions
-from alphago.core.arrays import Array
+from alphago.core.arrays import Array, softmax
 from alphago.core.errors import InputError
 from alphago.core.statistics import Estimate, mean_by_game
 from alphago.core.timing import Figures, seconds_a_call
@@ -23,10 +26,11 @@ from alphago.games.go.interface import Go, GoStates
 from alphago.games.go.records.store import Games, Positions
 from alphago.games.go.restrictions import Restrictions
 from alphago.mcts.search import RootMove
+from alphago.networks.exporting import Exportable, Flows, chances_among, plane_of
 from alphago.networks.layers import Runner
 from alphago.play.models.model import PARTS, GoSearch, Model, SpeedTrial
 from alphago.zero.network import DualNetwork
-from alphago.zero.runtime import dual_runner, predict
+from alphago.zero.runtime import dual_graph, dual_runner, predict
 from alphago.zero.search import ZeroSearch
 
 _TIMED_POSITIONS = 512
@@ -60,8 +64,9 @@ class GoZeroSearch(ZeroSearch):
         self.set_root(GoStates.to_look_at(histories_of(game)), played)
         self._allow_only(self._go.actions_at(game.choices(only)).tolist())
 
-    def moves(self) -> list[RootMove]:
-        return [replace(move, action=self._go.point_of(move.action)) for move in super().moves()]
+    def moves(self, line: Sequence[int] = ()) -> list[RootMove]:
+        moves = super().moves(self._go.actions_at(line).tolist() if line else ())
+        return [replace(move, action=self._go.point_of(move.action)) for move in moves]
 
     def variation(self, point: int) -> list[int]:
         line = super().variation(int(self._go.actions_at([point])[0]))
@@ -103,22 +108,53 @@ class ZeroModel(Model):
         go = self._go()
         return predict(self.runner(), go, go.planes_of(histories), symmetries)
 
+    def _check_settings(self, settings: SearchSettings) -> None:
+        if settings.variant not in ("vp", "p") or settings.cluster:
+            raise InputError(f"{self.folder}: a Zero model plays as vp or p, and on one machine")
+
     def searches(
         self, settings: SearchSettings, any_mixing: bool = False
     ) -> Callable[[int], GoSearch]:
-        if settings.variant not in ("vp", "p") or settings.cluster:
-            raise InputError(f"{self.folder}: a Zero model plays as vp or p, and on one machine")
+        self._check_settings(settings)
         network = self.runner(settings.int8, settings.gpu)
         return lambda seed: GoZeroSearch(self._go(), network, settings, seed)
 
-    def policy(self, game: GoGame, part: str = "sl") -> Array:
-        """What is missing from 1 is the probability of a pass."""
+    def guided_search(self, settings: SearchSettings, guides: Guides, seed: int) -> GoSearch:
+        self._check_settings(settings)
+        return guided_search(SearchModels.unlearned(), guides, settings, self.size, seed)
+
+    def planes(self, games: Sequence[GoGame]) -> Array:
+        return self._go().planes_of(histories_of(*games))
+
+    def policies(self, games: Sequence[GoGame], part: str = "sl") -> Array:
+        """Over the empty points. The pass is left out, as it is in the other system's."""
         if part != "sl":
             raise InputError(f"{self.folder}: this model has no {PARTS[part]}")
-        return self._predict(histories_of(game))[0][0, :-1]
+        planes = self.planes(games)
+        is_taken = planes[..., :2].any(axis=3).reshape(len(games), -1)
+        return softmax(np.where(is_taken, -np.inf, self.runner()(planes)["policy"][:, :-1]))
+
+    def exportable(self, komi: float) -> dict[str, Exportable]:
+        if komi != self.komi:
+            raise InputError(f"{self.file('dual')}: knows only the komi {self.komi:g}")
+        network, area = self.network, self.size**2
+
+        def in_keras(planes: Any) -> Flows:
+            from alphago.zero.architecture import model_from_dual
+
+            return dict(model_from_dual(network)(planes))
+
+        def finish(ops: Any, planes: Any, outputs: Flows) -> Flows:
+            is_empty = 1 - plane_of(ops, planes, 0, area) - plane_of(ops, planes, 1, area)
+            logits = ops.take(outputs["policy"], np.arange(area), axis=1)
+            return {"policy": chances_among(ops, logits, is_empty), "value": outputs["value"]}
+
+        shapes = {"policy": (self.size, self.size), "value": ()}
+        graph, flows = dual_graph(network)
+        return {"dual": Exportable(graph, flows, in_keras, finish, shapes, network.plane_names)}
 
     def values(self, games: Sequence[GoGame], int8: bool = False) -> Array:
-        return self.runner(int8)(self._go().planes_of(histories_of(*games)))["value"][:, 0]
+        return self.runner(int8)(self.planes(games))["value"][:, 0]
 
     def predictions(
         self, positions: Positions, symmetries: int, threads: int

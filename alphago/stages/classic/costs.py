@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from alphago.games.go.records.sources import list_files
-from alphago.stages.settings import ClassicSettings, game_paths
+from alphago.games.go.records.sources import game_paths, list_files
+from alphago.stages.settings import ClassicSettings
 from alphago.stages.stage import Cost
 
 _BYTES_A_MOVE = 1.3  # In a compressed store.

@@ -21,14 +21,14 @@ from alphago.core.errors import InputError
 from alphago.core.files import file_digest, write_bytes
 from alphago.games.go.records.filters import Filters
 from alphago.games.go.records.ingest import ingest
-from alphago.games.go.records.sources import list_files
+from alphago.games.go.records.sources import game_paths, list_files
 from alphago.games.go.records.store import SPLITS, Games
 from alphago.play.models.classic import ClassicModel, NetworkPart
 from alphago.stages.classic import costs
 from alphago.stages.classic.evaluation import check_policy, check_value, evaluate_run
 from alphago.stages.model_folder import write_model
 from alphago.stages.pipeline import Pipeline, Results, scaled
-from alphago.stages.settings import ClassicSettings, game_paths
+from alphago.stages.settings import ClassicSettings
 from alphago.stages.stage import Cost, CostOf, Stage, chosen
 from alphago.stages.warnings import as_result, match_warning
 from alphago.training.context import WorkContext

@@ -31,11 +31,11 @@ from alphago.games.go.game import GoGame
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse
-from alphago.games.go.records.sources import find_records, list_files
+from alphago.games.go.records.sources import find_records, game_paths, list_files
 from alphago.games.go.records.store import Games, Positions
 from alphago.play.models.classic import ClassicModel, NetworkPart
 from alphago.stages.classic.costs import Rates
-from alphago.stages.settings import ClassicSettings, game_paths
+from alphago.stages.settings import ClassicSettings
 from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner
 from alphago.training.objective import Batch

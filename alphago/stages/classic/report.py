@@ -4,17 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from matplotlib.ticker import PercentFormatter
-
 from alphago.core.files import write_bytes
 from alphago.games.go.coords import COLOUR_NAME, colour_of
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.store import Games
 from alphago.play.models.model import Model
 from alphago.play.models.opening import open_model
-from alphago.stages.charts import TEMPLATES, chart, embedded
+from alphago.stages.charts import TEMPLATES
+from alphago.stages.classic.curves import plot
 from alphago.stages.settings import ClassicSettings
-from alphago.training.loop import Curve
 from alphago.views.analyst import policy_heat
 from alphago.views.board import Overlay, board_svg, legend_svg
 from alphago.views.pages import render
@@ -29,24 +27,6 @@ _FIGURES = {
     "value_mse_constant": ("MSE of the best constant", "positions", "not given"),
     "search_win_rate": ("Search against its own greedy policy", "games", "+1,373 Elo"),
 }
-#: Each kind of stage with a curve: the title, and the axes' labels.
-_CURVES = {
-    "sl": ("SL policy", "step", "accuracy"),
-    "rollout": ("Linear policies", "step", "validation accuracy"),
-    "rl": ("RL policy", "iteration", "wins against the SL policy"),
-    "value": ("Value network", "step", "mean squared error"),
-}
-
-
-def _plot(stage: str, curve: Curve) -> dict[str, str]:
-    kind, _, number = stage.partition("-")
-    title, across, up = _CURVES[kind]
-    axes = chart(title + (f", pass {number}" if number else ""), across, up)
-    for name in (name for name in curve[0] if name != "step"):
-        axes.plot([at["step"] for at in curve], [at[name] for at in curve], ".-", label=name)
-    if kind != "value":
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return embedded(axes)
 
 
 def _example(model: Model, games: Games) -> dict[str, Any]:
@@ -89,7 +69,7 @@ def write_report(
         figures=_FIGURES,
         estimates=results["evaluate"]["intervals"],
         plots=[
-            _plot(stage, result["curve"])
+            plot(stage, result["curve"])
             for stage, result in results.items()
             if len(result.get("curve", [{}])[0]) > 1
         ],

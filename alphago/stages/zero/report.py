@@ -27,7 +27,10 @@ def write_zero_report(
     rated = [when[at["iteration"]] for at in test["curve"]]
     strength = chart("Strength", "minutes of training", "Elo, with 95% intervals")
     elo, low, high = ([at[key] for at in test["curve"]] for key in ("value", "low", "high"))
-    strength.plot(rated, elo, ".-")
+    strength.plot(rated, elo, ".-", label="the player")
+    strength.axhline(0, color="grey", linestyle="--", label="random weights")
+    verdict = "stronger than" if low[-1] > 0 else "not measurably stronger than"
+    reading = f"It ends at {elo[-1]:,.0f} Elo, which is {verdict} its random weights."
     strength.fill_between(rated, low, high, alpha=0.2)
     length = chart("Self-play games", "minutes of training", "moves")
     length.plot(minutes, [at["moves"] for at in curve], ".-")
@@ -46,6 +49,6 @@ def write_zero_report(
         training=training,
         figures=_FIGURES,
         estimates=test["intervals"],
-        plots=[embedded(axes) for axes in (strength, length, resigning)],
+        plots=[{**embedded(strength), "reading": reading}, embedded(length), embedded(resigning)],
     )
     write_bytes(path, page)

@@ -9,12 +9,12 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from alphago.core.errors import InputError
-from alphago.core.progress import Advance
+from alphago.core.settings import bundled
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.splitting import split_records
 
@@ -40,6 +40,12 @@ _HEAD = 512
 
 #: The file's name (inside an archive, "archive/member"), the record's number in it, and its text.
 Found = tuple[str, int, bytes | Unusable]
+
+
+def game_paths(paths: Sequence[Path]) -> list[Path]:
+    """These paths with ~ resolved. "sample" stands for the bundled games, unless it exists."""
+    name, sample = Path("sample"), bundled("data") / "sample-9x9.sgf.xz"
+    return [sample if path == name and not path.exists() else path.expanduser() for path in paths]
 
 
 def list_files(paths: Iterable[Path]) -> list[Path]:
@@ -78,7 +84,7 @@ def is_archive(head: bytes) -> bool:
     return head.startswith((*_COMPRESSIONS, b"PK\x03\x04")) or head[257:262] == b"ustar"
 
 
-def find_records(path: Path, advance: Advance = lambda _: None) -> Iterator[Found]:
+def find_records(path: Path, advance: Callable[[float], None] = lambda _: None) -> Iterator[Found]:
     """Every record in a file, in order. `advance` is told of the file's bytes as they are read."""
     try:
         with path.open("rb") as file:
