@@ -99,8 +99,8 @@ small = api.Position(5, komi=0.5)
 drawn(small, uct(small, 800))
 
 # %% [markdown]
-# On 5x5 it is drawn to the middle. On 9x9, a few hundred simulations are hardly enough to try each
-# move twice:
+# Even on 5x5 that is only a rough idea of where to play. On 9x9, 150 simulations are not enough to
+# try each move twice:
 
 # %%
 position = api.Position(9).play("E5").play("C5").play("D3").play("G5")

@@ -66,7 +66,7 @@ print(tree.table().set_index("move").loc[[tree.best, MOVE_37]])
 tree
 
 # %% [markdown]
-# We can make it look, by giving the search a policy of our own that adds to that one prior.
+# We can make it look harder, by giving the search a policy of our own that adds to that one prior.
 
 
 # %%

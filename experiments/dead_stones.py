@@ -1,9 +1,6 @@
 """How often do we name the same dead stones as GNU Go, in games that were played to a count?"""
 
-import itertools
 import json
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -18,24 +15,12 @@ from alphago.core.settings import core_count
 from alphago.core.statistics import agresti_coull, mean_by_game
 from alphago.games.go.coords import BLACK, WHITE
 from alphago.games.go.game import GoGame
-from alphago.games.go.records.record import Unusable
-from alphago.games.go.records.sgf import parse
-from alphago.games.go.records.sources import find_records
 from alphago.play.engine.endings import dead_stones
 from alphago.play.matches.entrants import entrant
 from alphago.play.models.classic import ClassicModel
+from experiments.counting import counted_records
 
 app = new_app()
-
-
-def counted_games(path: Path, size: int) -> Iterator[GoGame]:
-    for _, _, text in find_records(path):
-        try:
-            record = parse(text) if isinstance(text, bytes) else None
-        except Unusable:
-            continue
-        if record and record.size == size and re.match(r"[BW]\+\d", record.info.get("RE", "")):
-            yield record.game()
 
 
 def gnugo_dead(game: GoGame) -> frozenset[int]:
@@ -54,7 +39,7 @@ def main(
 ) -> None:
     model = ClassicModel(name)
     policy = prepare(model.rollout)
-    games = list(itertools.islice(counted_games(archive, model.size), count))
+    games = [record.game() for _, record in counted_records([archive], model.size)[:count]]
     if not games:
         raise InputError(f"{archive}: no counted {model.size}x{model.size} game")
 

@@ -7,7 +7,7 @@ from alphago.classic.search.models import SearchModels
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings
 
-#: With outcomes from -1 to 1, C = 1 did best on 9x9. Each simulation adds a leaf to the tree.
+#: Outcomes run from -1 to 1, and C is `c_puct`. Each simulation adds a leaf to the tree.
 UCT = SearchSettings(
     variant="r",
     selection="ucb1",

@@ -14,6 +14,7 @@ from alphago.games.go.tactics import is_self_atari
 
 _MOST_SHARED = 4  # Connected liberties of a seki. More neutral points than that are an open game.
 _MOST_STRAYS = 4  # In one space.
+_MOST_EMPTY = 0.6  # The share of the board, in a game that may be finished.
 
 
 def without(game: GoGame, dead: Collection[int]) -> GoGame:
@@ -103,3 +104,27 @@ def stray_stones(game: GoGame, dead: Collection[int]) -> set[int]:
             if is_few and encloses_nothing and is_wide and is_walled_off:
                 strays |= inside
     return strays
+
+
+def as_if_finished(game: GoGame, dead: Collection[int], doubtful: Collection[int]) -> set[int]:
+    """`dead`, with doubtful groups judged the other way wherever that closes a wide neutral space.
+
+    Players stop when the borders are closed, which shows what they took to be alive.
+    """
+    dead, empty = set(dead), set(game.stones(EMPTY))
+    if len(empty) > _MOST_EMPTY * game.size**2:
+        return dead
+
+    def neutral(stones: set[int]) -> int:
+        return int((area(game.board, stones) == EMPTY).sum())
+
+    groups = []
+    for colour in (BLACK, WHITE):
+        unsure = set(doubtful).intersection(game.stones(colour))
+        groups += [region & unsure for region in regions(unsure | border(unsure) & empty)]
+    while groups:
+        best = min((choice for g in groups for choice in (dead | g, dead - g)), key=neutral)
+        if neutral(dead) - neutral(best) <= _MOST_SHARED:
+            break
+        dead = best
+    return dead

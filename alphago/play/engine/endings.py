@@ -12,7 +12,7 @@ from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, PASS, WHITE
 from alphago.games.go.counting import count
 from alphago.games.go.features.shapes import LARGEST_NAKADE, throws_away_stones
 from alphago.games.go.game import GoGame
-from alphago.games.go.life import stones_in_seki, stray_stones
+from alphago.games.go.life import as_if_finished, stones_in_seki, stray_stones
 from alphago.games.go.regions import border, points_where, regions
 from alphago.games.go.scoring import area
 from alphago.games.go.tactics import is_self_atari
@@ -44,11 +44,11 @@ def _after_a_pass(game: GoGame, colour: int) -> GoGame:
     return passed
 
 
-def _doomed(game: GoGame, owners: Array) -> frozenset[int]:
+def _life(game: GoGame, owners: Array) -> Array:
+    """For each stone, from 1 if its chain's points stay its own to -1. NaN where there is none."""
     chains = game.board["chain"]
-    life = np.bincount(chains, owners * game.board["colour"], GRID)
-    doomed = life < -_DEAD * np.bincount(chains, minlength=GRID)
-    return frozenset(points_where(doomed[chains] & (chains > 0)))
+    totals = np.bincount(chains, owners * game.board["colour"], GRID)
+    return np.where(chains > 0, totals[chains] / np.bincount(chains)[chains], np.nan)
 
 
 def dead_stones(game: GoGame, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> frozenset[int]:
@@ -56,8 +56,9 @@ def dead_stones(game: GoGame, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -
     if game.rules.must_capture:
         return frozenset()
     starts = [_after_a_pass(game, colour) for colour in (BLACK, WHITE)]
-    dead = _doomed(game, np.mean([ownership(s, policy, -(-rollouts // 2)) for s in starts], axis=0))
-    return dead | stray_stones(game, dead)
+    life = _life(game, np.mean([ownership(s, policy, -(-rollouts // 2)) for s in starts], axis=0))
+    dead = as_if_finished(game, points_where(life < -_DEAD), points_where(abs(life) < _SURE))
+    return frozenset(dead | stray_stones(game, dead))
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Ending:
     @classmethod
     def of(cls, game: GoGame, policy: RolloutPolicy, rollouts: int = ROLLOUTS) -> "Ending":
         owners = ownership(_after_a_pass(game, game.to_move), policy, rollouts)
-        dead = _doomed(game, owners)
+        dead = frozenset(points_where(_life(game, owners) < -_DEAD))
         return cls(game, owners, dead, area(game.board, dead))
 
     @cached_property
