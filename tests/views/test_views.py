@@ -11,7 +11,7 @@ from sgfmill import sgf
 from alphago import api
 from alphago.games.go.coords import BLACK, WHITE, from_vertex
 from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES, PLANES
-from alphago.games.go.records.sgf import parse
+from alphago.games.go.records.sgf import parse, read_game
 from alphago.games.go.records.writing import write_game
 from alphago.views.analyst import VIEWS, Analyst
 from alphago.views.board import Overlay, board_svg
@@ -143,3 +143,16 @@ def test_figure_5_has_six_boards(blunder, tmp_path):
     assert fig5("1").returncode == 0
     svg = (tmp_path / "f.svg").read_text()
     assert len(drawn(svg, "board")) == len(drawn(svg, "played")) == 6
+
+
+@pytest.mark.parametrize(("search", "written"), [({}, "JPN"), ({"rules": "aga"}, "AGA")])
+def test_a_review_follows_setup_in_mid_game_and_says_its_rules(tmp_path, search, written):
+    game, out = tmp_path / "a.sgf", tmp_path / "review.sgf"
+    game.write_text("(;SZ[9]RU[JPN];B[ee];W[cc];AW[gc][gg][cg][ec][eg];B[dd])")
+    result = api.review(game, out=out, search={"simulations": 40, **search})
+    assert result["black_win_rates"][2] < 0.2 < result["black_win_rates"][1]
+    assert 2 not in [mistake["move"] for mistake in result["mistakes"]]
+    assert (api.inspect(out), read_game(out).info["RU"]) == (
+        {**api.inspect(game), "komi": 7.5},
+        written,
+    )

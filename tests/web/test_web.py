@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from alphago.classic.networks.policies import network_policy
 from alphago.games.go.coords import COLUMN_LETTERS, PASS, to_vertex
-from alphago.games.go.records.sgf import read_game
+from alphago.games.go.records.sgf import parse, read_game
 from alphago.games.go.records.writing import write_game
 from alphago.games.go.scoring import result_text, score
 from alphago.play.engine.players import PolicyPlayer
@@ -80,7 +80,7 @@ def test_other_sites_and_paths_are_refused(port):
         ("board", {"game": {**GAME, "model": "data/models/9x9"}}, "does not have"),
         ("board", {"game": {**GAME, "moves": ["B E5", "W E5"], "cursor": 0}}, "occupied"),
         ("board", {"game": {**GAME, "moves": ["B Z9"]}}, "not a vertex"),
-        ("board", {"game": {**GAME, "setup": ["B pass"]}}, "cannot be a pass"),
+        ("board", {"game": {**GAME, "setup": ["B pass"]}}, "setup.0"),
         ("board", {"game": {**GAME, "moves": ["B pass"] * 1501}}, "at most 1500"),
         ("board", [], "not a JSON object"),
         ("play", {"game": GAME, "vertex": "E5"}, "E5 is on an occupied point"),
@@ -278,3 +278,18 @@ def test_every_view_shows_and_fits_a_phone(page):
     assert searches() > 0
     page.close()
     until(lambda: searches() == 0)
+
+
+def test_a_record_keeps_its_rules_and_setup_through_the_page(port):
+    record = b"(;SZ[9]RU[Japanese]KM[6.5]AB[aa][bb]PL[W];W[ee];AB[gg]AE[aa];B[cc];PL[B])"
+    game = next(messages(send(port, "/api/load", record)))["game"]
+    game["cursor"] = len(game["moves"])
+    facts = next(messages(send(port, "/api/board", {"game": game})))
+    assert (facts["to_move"], set(re.findall(r'data-vertex="(\w+)', facts["board"]))) == (
+        "B",
+        {"B8", "E5", "G3", "C7"},
+    )
+    saved = send(port, "/api/save", {"game": game, "black": "", "white": "", "result": ""}).read()
+    assert saved == write_game(parse(record).game()) and b"RU[Japanese]" in saved
+    (count,) = messages(send(port, "/api/count", {"game": game, "tab": "t", "toggled": []}))
+    assert count["caption"].startswith("Territory and prisoners")
