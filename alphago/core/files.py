@@ -42,6 +42,15 @@ VERSIONS = {
 UNFINISHED = ".alphago-partial"
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """An OSError in the block, such as a full disk's, comes out with this path in it."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file, unless it already holds this content. Only logs go another way."""
     if path.is_dir():
@@ -51,24 +60,20 @@ def write_bytes(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}{UNFINISHED}")
     try:
-        with scratch.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        with naming(path):
+            with scratch.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
 def append_bytes(path: Path, content: bytes) -> None:
     """For a log, which is read while it grows. Its last line may be cut short."""
-    try:
-        with path.open("ab") as file:
-            file.write(content)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+    with naming(path), path.open("ab") as file:
+        file.write(content)
 
 
 def json_bytes(kind: str, content: Mapping[str, Any]) -> bytes:

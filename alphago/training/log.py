@@ -59,21 +59,21 @@ class RunLog:
     ) -> Iterator[Callable[[int, float, Mapping[str, float]], None]]:
         """Yields a function of a step, the seconds since now, and figures. Lines from after the
         step `done` are forgotten, since those steps are taken again."""
-        from tensorboardX import SummaryWriter
+        from alphago.training.events import EventFile
 
         kept = [row for row in read_rows(folder / STAGE_LOG) if row["step"] <= done]
         write_bytes(folder / STAGE_LOG, _lines(kept))
         self.gather()
         earlier = kept[-1]["seconds"] if kept else 0
-        events = self.folder / "tensorboard" / folder.name
-        with SummaryWriter(str(events), purge_step=done + 1, flush_secs=1) as board:
+        with contextlib.closing(
+            EventFile(self.folder / "tensorboard" / folder.name, done + 1)
+        ) as events:
 
             def write(step: int, seconds: float, figures: Mapping[str, float]) -> None:
                 known = {key: float(f"{x:.6g}") for key, x in figures.items() if math.isfinite(x)}
                 row = {"stage": name, "step": step, "seconds": round(earlier + seconds, 2), **known}
                 for file in (folder / STAGE_LOG, self.file):
                     append_bytes(file, _lines([{**row, "version": VERSIONS["log"]}]))
-                for key, figure in known.items():
-                    board.add_scalar(f"{name}/{key}", figure, step)
+                events.add(step, {f"{name}/{key}": figure for key, figure in known.items()})
 
             yield write

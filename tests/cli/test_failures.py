@@ -155,7 +155,9 @@ def test_no_module_is_used_that_windows_lacks():
     assert sources and [f for f in sources if unix_only.search(f.read_text("utf-8"))] == []
 
 
-@pytest.mark.parametrize("command", sorted({*api.__all__} - {"InputError"}))
+@pytest.mark.parametrize(
+    "command", [name for name in api.__all__ if name.islower() and name in vars(api)]
+)
 def test_every_command_has_its_help(command):
     done = alphago(command, "--help")
     assert done.returncode == 0 and f"Usage: alphago {command}" in done.stdout

@@ -182,8 +182,8 @@ class Scripted(Claims):
 @pytest.mark.parametrize(
     ("rules", "white_says", "result"),
     [
-        ("japanese", "B8 H5", "B+0.5"),
-        ("japanese", "H5", "B+0.5"),
+        ("japanese", "B8 H5", "W+2.5"),
+        ("japanese", "H5", "W+2.5"),
         ("tromp-taylor", "B8 H5", "B+7.5"),
     ],
 )

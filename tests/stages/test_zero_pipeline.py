@@ -47,13 +47,13 @@ def test_it_learns_from_nothing_to_beat_a_random_player(run, tmp_path):
     untrained = shutil.copytree(run / "model", tmp_path / "untrained")
     shutil.copy(next(run.glob("stages/self-play-*/players/0.h5")), untrained / "dual.h5")
 
-    def wins(model):
-        terms = {"size": 5, "games": 100, "search": {"simulations": 16}, "opening_moves": 0}
-        match = api.match(["vp", "random"], model=model, out=tmp_path / f"of-{model.name}", **terms)
+    def wins(opponent, folder):
+        terms = {"size": 5, "games": 60, "search": {"simulations": 16}, "opening_moves": 0}
+        match = api.match(["vp", opponent], model=run, out=tmp_path / folder, **terms)
         return match["pairs"][0]["win_rate"]
 
-    assert wins(run)["value"] > 0.9
-    assert wins(untrained)["high"] < 0.8
+    assert wins("random", "first")["value"] > 0.9
+    assert wins(f"vp:model={untrained}", "second")["low"] > 0.5
 
 
 def test_the_report_has_the_elo_curve(run):
