@@ -14,9 +14,10 @@ import numpy as np
 import pytest
 
 from alphago import api
-from alphago.core.files import VERSIONS
+from alphago.core.files import VERSIONS, read_json
 from alphago.games.go.interface import Go
 from alphago.stages.zero.migration import upgraded_window
+from alphago.training.log import read_rows
 from alphago.zero.replay import Sample
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("version-*.tar.xz"))
@@ -95,3 +96,9 @@ def test_a_match_goes_on_from_its_games(expected):
     match = api.match(["tree", "random"], size=9, games=4, model="runs/alphago", out="match")
     assert len(played) == 2 and match["pairs"][0]["win_rate"]["n"] == 4
     assert played == {file: file.stat().st_mtime_ns for file in played}
+
+
+def test_a_log_and_an_exports_index_are_still_read():
+    stored = Path(__file__).with_name("stored")
+    assert [row["stage"] for row in read_rows(stored / "log-1.jsonl")] == ["sl"] * 3
+    assert read_json(stored / "export-1.json", "export")["files"] == ["dual.keras", "dual.onnx"]

@@ -4,19 +4,17 @@ import numbers
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
-
 from alphago.api.checks import finite_array, whole_number
 from alphago.api.pictures import Picture, picture_of
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.games.go.coords import (
     BLACK,
+    EMPTY,
     MAX_SIZE,
     MIN_SIZE,
     PASS,
     board_points,
-    colour_of,
     from_vertex,
     point_at,
     row_and_column,
@@ -104,8 +102,9 @@ class Position:
 
     def legal_moves(self) -> list[str]:
         """The vertices where a stone may be played. A pass is always legal, and is not listed."""
-        empty = (self.vertex(row, column) for row, column in np.argwhere(self.board == 0))
-        return [vertex for vertex in empty if self._allows(vertex)]
+        sensible = set(self.sensible_moves())  # These need no trial.
+        empty = (to_vertex(point, self.size) for point in self._game.stones(EMPTY))
+        return [vertex for vertex in empty if vertex in sensible or self._allows(vertex)]
 
     def _allows(self, vertex: str) -> bool:
         try:
@@ -120,13 +119,7 @@ class Position:
 
     def history(self) -> list[Self]:
         """The position before each of `moves`, and then this one."""
-        game, past = self._game.after([]), []
-        for number, move in enumerate(self._game.moves, 1):
-            past.append(self._of(game.turned_to(colour_of(move))))
-            game.play(abs(move), colour_of(move))
-            if number in self._game.edits:
-                game.edit(self._game.edits[number])
-        return [*past, self]
+        return [self._of(game) for game in self._game.history()]
 
     def score(self) -> float:
         """Black's lead after komi, if every stone on the board is alive."""

@@ -66,7 +66,8 @@ def review_game(
     """A move that the search also prefers is no mistake, whatever it finds out afterwards."""
     seconds = analyst.settings.seconds
     simulations = None if seconds else analyst.settings.simulations or SIMULATIONS
-    positions, rates, lines = list(record.positions(rules)), [], []
+    positions = [game.under(rules or game.rules) for game in record.game().history()]
+    rates, lines = [], []
     with progress("review", len(positions)) as advance:
         for game in positions:
             analyst.think(game, simulations, seconds)

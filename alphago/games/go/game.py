@@ -188,6 +188,16 @@ class GoGame:
                 game.edit(edits[len(game.moves)])
         return game
 
+    def history(self) -> list[Self]:
+        """The game before each of its moves, and then as it is now."""
+        game, past = self.after([]), []
+        for number, move in enumerate(self.moves, 1):
+            past.append(game.turned_to(colour_of(move)))
+            game.play(abs(move), colour_of(move))
+            if number in self.edits:
+                game.edit(self.edits[number])
+        return [*past, self]
+
     def turned_to(self, colour: int) -> Self:
         """A copy with this colour to move."""
         game = copy.copy(self)

@@ -21,7 +21,7 @@ def planes_of_game(game: Path, out: Path | None, force: bool = False) -> Array:
     record = read_game(game)
     if out:
         claim(out, "alphago features", _holds_planes, force)
-    boards = boards_of(*record.positions())[:-1]
+    boards = boards_of(*record.game().history())[:-1]
     planes = (
         input_planes(boards)
         if len(boards)

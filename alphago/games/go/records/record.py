@@ -1,6 +1,5 @@
 """One game as a record tells it, and the reasons for refusing one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from alphago.core.arrays import Array
@@ -57,16 +56,6 @@ class Record:
         first = colour_of(self.played[0]) if len(self.played) else self.first
         setup = self.moves[: self.setup]
         return GoGame(self.size, komi, setup, self.rules or rules, self.handicap, first)
-
-    def positions(self, rules: Rules | None = None) -> Iterator[GoGame]:
-        """The game before each move, and at the end. Any `rules` replace the record's."""
-        game = self.start()
-        for number, move in enumerate(self.played.tolist(), 1):
-            yield game.turned_to(colour_of(move)).under(rules or game.rules)
-            game.play(abs(move), colour_of(move))
-            if number in self.edits:
-                game.edit(self.edits[number])
-        yield game.under(rules or game.rules)
 
     def game(self, moves: int | None = None, komi: float = KOMI, rules: Rules = PAPER) -> GoGame:
         """The game after that many moves, by default all."""
