@@ -380,3 +380,12 @@ def test_integers_go_up_to_gtps_limit(engine):
         says(engine, (f"kgs-time_settings byoyomi {number} {number} {number}", reply))
         says(engine, (f"time_left b {number} {number}", reply), (f"lz-analyze {number}", reply))
     assert re.fullmatch(r"= [A-J]\d", engine.send("genmove b"))
+
+
+def test_a_suicide_stays_played_when_the_rules_change(engine):
+    moves = ("b A9", "w A7", "b A8", "w B8", "w C9")
+    says(engine, *[(f"play {move}", "=") for move in moves], ("play b B9", "? illegal move"))
+    says(engine, ("kgs-rules new_zealand", "="), ("play b B9", "="), ("play w E5", "="))
+    says(engine, ("kgs-rules japanese", "="), ("undo", "="))
+    assert "X" not in engine.send("showboard")
+    assert engine.send("kgs-genmove_cleanup b").startswith("= ")

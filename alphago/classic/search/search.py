@@ -68,7 +68,7 @@ class Search(TreeSearch):
         """
         self.stop()
         state = self.tree.state
-        if mixing is None:
+        if mixing is None or not self.models.value:
             mixing = self.settings.rollout_weight_at(len(game.setup) + len(game.moves), game.size)
         # The statistics serve any λ, unless it leaves out the rollouts or the values.
         evaluations = mixing > 0, mixing < 1

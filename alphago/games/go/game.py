@@ -126,11 +126,13 @@ class GoGame:
 
     def play(self, point: int, colour: int | None = None) -> None:
         """Raises IllegalMove and changes nothing, or plays. Superko is left to `play_strictly`."""
-        board, point = self.board.copy(), int(point)
-        colour = colour or self.to_move
+        self._play(int(point), colour or self.to_move, self.rules.suicide)
+
+    def _play(self, point: int, colour: int, allows_suicide: bool) -> None:
+        board = self.board.copy()
         give_turn(board, colour)
         why = fault(board, point)
-        if why == SUICIDE and self.rules.suicide and (lost := _joined_by(board, point)):
+        if why == SUICIDE and allows_suicide and (lost := _joined_by(board, point)):
             self.moves.append(colour * point)
             self.prisoners[-colour] += len(lost) + 1
             self._lay_out(self._stones_with(dict.fromkeys(lost, EMPTY)), -colour)
@@ -182,8 +184,9 @@ class GoGame:
         as far as the moves reach."""
         game = type(self)(self.size, self.komi, self.setup, self.rules, self._handicap, self._first)
         edits = self.edits if edits is None else edits
-        for move in moves:
-            game.play(abs(move), colour_of(move))
+        for number, move in enumerate(moves):
+            was_played = move in self.moves[number : number + 1]  # Perhaps under other rules.
+            game._play(abs(move), colour_of(move), self.rules.suicide or was_played)
             if len(game.moves) in edits:
                 game.edit(edits[len(game.moves)])
         return game
@@ -193,7 +196,7 @@ class GoGame:
         game, past = self.after([]), []
         for number, move in enumerate(self.moves, 1):
             past.append(game.turned_to(colour_of(move)))
-            game.play(abs(move), colour_of(move))
+            game._play(abs(move), colour_of(move), allows_suicide=True)
             if number in self.edits:
                 game.edit(self.edits[number])
         return [*past, self]
