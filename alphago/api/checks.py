@@ -7,6 +7,7 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
+from alphago.games.go.records.store import SPLITS, Split
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -25,3 +26,11 @@ def finite_array(name: str, given: Any, shape: tuple[int, ...]) -> Array:
     if not np.isfinite(array).all():
         raise InputError(f"{name}: holds NaN or an infinity")
     return array
+
+
+def split_named(split: str) -> Split | None:
+    """None stands for "all"."""
+    part = next((name for name in SPLITS if name == split), None)
+    if not part and split != "all":
+        raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
+    return part

@@ -20,7 +20,7 @@ _Paths = _Path | Sequence[_Path]
 _Settings = Mapping[str, Any] | None
 
 
-def _paths(paths: _Paths) -> list[Path]:
+def as_paths(paths: _Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
 
 
@@ -44,7 +44,7 @@ def run(
     """Run a pipeline's stages that are not done yet. `settings` has keys such as "sl.steps"."""
     from alphago.stages.runner import run_pipeline
 
-    changes = {**(settings or {}), **({"sgf": _paths(sgf)} if sgf else {})}
+    changes = {**(settings or {}), **({"sgf": as_paths(sgf)} if sgf else {})}
     _check_range("minutes", minutes, 1, 1e7)
     folder = Path(out) if out else None
     return run_pipeline(pipeline, folder, changes, until, stage, minutes, estimate, force)
@@ -54,7 +54,7 @@ def compare(runs: _Paths, *more: _Path) -> dict[str, Any]:
     """The `settings` in which runs differ, and their `metrics` with `intervals`."""
     from alphago.stages.comparing import compare_runs
 
-    return compare_runs(_paths(runs) + _paths(more))
+    return compare_runs(as_paths(runs) + as_paths(more))
 
 
 def export(
@@ -83,7 +83,7 @@ def ingest(
 
     _check_range("size", size, 5, 19)
     return reading.ingest(
-        _paths(paths), size, Path(out), Filters.parse(filters or {}, "filters"), append, force
+        as_paths(paths), size, Path(out), Filters.parse(filters or {}, "filters"), append, force
     )
 
 
@@ -127,27 +127,25 @@ def evaluate(
     """How well a model predicts the moves and outcomes of games, or of one split of them."""
     import numpy as np
 
+    from alphago.api.checks import split_named
     from alphago.core.settings import core_count
     from alphago.core.statistics import flattened
     from alphago.games.go.records.ingest import moves_of, read_games
-    from alphago.games.go.records.store import SPLITS
     from alphago.play.models.model import PREDICTIONS
     from alphago.play.models.opening import open_model
 
     _check_range("symmetries", symmetries, 1, 8)
     _check_range("positions", positions, 1, 1e12)
-    part = next((name for name in SPLITS if name == split), None)
-    if not part and split != "all":
-        raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
+    part = split_named(split)
     ours = open_model(model)
     if player:
-        every = moves_of(player, _paths(paths), ours.size)
+        every = moves_of(player, as_paths(paths), ours.size)
     else:
-        every = read_games(_paths(paths), ours.size).positions()
+        every = read_games(as_paths(paths), ours.size).positions()
     if part:
         every = every[every.games.in_split(part)[every.game_numbers]]
     if not len(every):
-        raise InputError(f"{_paths(paths)[0]}: no game falls in the {split} split")
+        raise InputError(f"{as_paths(paths)[0]}: no game falls in the {split} split")
     chosen = every.sample(positions or len(every), np.random.default_rng(0))
     return {
         "positions": len(chosen),
@@ -216,7 +214,7 @@ def serve(models: _Paths = (), *, port: int = 8765, browser: bool = True) -> Non
     from alphago.web.app import HOST, new_server
 
     _check_range("port", port, 0, 65_535)
-    server = new_server([str(path) for path in _paths(models)], port)
+    server = new_server([str(path) for path in as_paths(models)], port)
     say(f"Serving http://{HOST}:{server.port}/ until you press Ctrl-C")
     if browser:
         webbrowser.open(f"http://{HOST}:{server.port}/")
@@ -240,7 +238,7 @@ def bench(
     _check_range("seconds", seconds, 0.01, 3600)
     ours = model_for_size(size, model)
     return run_bench(
-        ours, dict(search or {}), read_games(_paths(sgf), size) if sgf else None, pachi, seconds
+        ours, dict(search or {}), read_games(as_paths(sgf), size) if sgf else None, pachi, seconds
     )
 
 

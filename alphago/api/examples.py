@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphago.api.checks import whole_number
+from alphago.api.checks import split_named, whole_number
+from alphago.api.commands import as_paths
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
@@ -16,8 +17,9 @@ from alphago.games.go.game import KOMI
 from alphago.games.go.interface import Go
 from alphago.games.go.records.ingest import read_games
 from alphago.games.go.records.sources import game_paths
-from alphago.games.go.records.store import SPLITS, Positions
+from alphago.games.go.records.store import Positions
 from alphago.games.go.symmetry import SYMMETRIES, index_images
+from alphago.games.interface import turned_planes
 
 
 class Batch(NamedTuple):
@@ -52,12 +54,7 @@ def batches(
     rng = np.random.default_rng(whole_number("seed", seed, 0, 2**63))
     if planes not in (PLANES, len(HISTORY_PLANES)):
         raise InputError(f"planes = {planes!r}: must be {PLANES} or {len(HISTORY_PLANES)}")
-    part = next((name for name in SPLITS if name == split), None)
-    if not part and split != "all":
-        raise InputError(f"split = {split!r}: must be all, {', '.join(SPLITS)}")
-    paths = game_paths(
-        [Path(path) for path in ([games] if isinstance(games, str | Path) else games)]
-    )
+    part, paths = split_named(split), game_paths(as_paths(games))
     if not paths:
         raise InputError("games: none are named")
     found = read_games(paths, size)
@@ -77,9 +74,5 @@ def _encoded(positions: Positions, planes: int, symmetries: Array) -> Batch:
     if planes == PLANES:
         encoded = input_planes(positions.boards(), symmetries)
     else:
-        plain = Go(size, KOMI).planes_of(histories_at(positions))
-        encoded = np.empty_like(plain)
-        encoded.reshape(len(rows), size**2, -1)[rows[:, None], images] = plain.reshape(
-            len(rows), size**2, -1
-        )
+        encoded = turned_planes(Go(size, KOMI).planes_of(histories_at(positions)), images)
     return Batch(encoded, images[rows, positions.played].astype(np.int64), positions.outcomes)

@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.games.go.coords import board_points
 from alphago.games.go.game import GoGame
-from alphago.views.board import Overlay, board_svg
-
-_LEAST_SHOWN = 0.005  # What rounds to 1%.
+from alphago.views.board import Overlay, board_svg, heat_of
 
 
 class Picture(str):
@@ -21,8 +18,7 @@ class Picture(str):
 
 def picture_of(game: GoGame, shares: Array | None = None) -> Picture:
     """`shares` has a number for each point."""
-    pairs = () if shares is None else zip(board_points(game.size), shares.ravel(), strict=True)
-    heat = {point: float(share) for point, share in pairs if abs(share) >= _LEAST_SHOWN}
+    heat = {} if shares is None else heat_of(game.size, shares.ravel())
     pixels = 170 + 19 * game.size
     svg = board_svg(game, Overlay(heat=heat))
     return Picture(svg.replace("<svg ", f'<svg width="{pixels}" height="{pixels}" ', 1))

@@ -22,6 +22,11 @@ class Estimate(TypedDict):
     n: int
 
 
+def chance(value: float) -> float:
+    """An expected outcome, from -1 to 1, as a win rate."""
+    return min(max((value + 1) / 2, 0), 1)
+
+
 def agresti_coull(successes: float, n: int) -> Estimate:
     """A proportion. A draw is half a success."""
     padded = n + Z_95**2

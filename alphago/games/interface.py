@@ -24,6 +24,18 @@ class Symmetries(NamedTuple):
         return cls(np.arange(cells, dtype=np.int16)[None], np.arange(actions, dtype=np.int16)[None])
 
 
+def turned(array: Array, images: Array) -> Array:
+    """Move `array[example, i]` to `[example, images[example, i]]`. One row of images serves all."""
+    result = np.empty_like(array)
+    result[np.arange(len(array))[:, None], images] = array
+    return result
+
+
+def turned_planes(planes: Array, cells: Array) -> Array:
+    """`turned`, for planes [example, row, column, plane]."""
+    return turned(planes.reshape(len(planes), -1, planes.shape[-1]), cells).reshape(planes.shape)
+
+
 class Paths(NamedTuple):
     """Lines of play. Path i starts in the state of `games[i]`, and is `actions[i, :lengths[i]]`."""
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
+from alphago.core.statistics import chance
 from alphago.games.go.coords import BLACK, COLOUR_NAME, PASS, board_points, to_vertex
 from alphago.games.go.features.planes import PLANE_NAMES, input_planes
 from alphago.games.go.game import GoGame, boards_of
@@ -15,7 +16,7 @@ from alphago.mcts.search import RootMove
 from alphago.play.engine.endings import ownership
 from alphago.play.engine.engine import Engine
 from alphago.play.models.model import Model
-from alphago.views.board import Overlay
+from alphago.views.board import LEAST_SHOWN, Overlay, heat_of
 
 ViewName = Literal[
     "value",
@@ -54,7 +55,6 @@ _NEEDS = {
 
 PLANE_TITLES = [name.replace("_", " ") for name in PLANE_NAMES]
 
-_LEAST_SHOWN = 0.005  # What rounds to 1%.
 _LEAST_VISITS = 8  # The mean of fewer is mostly noise.
 _LONGEST_LINE = 30
 
@@ -67,19 +67,13 @@ class View:
     caption: str
 
 
-def chance(value: float) -> float:
-    """An expected outcome, from -1 to 1, as a win rate."""
-    return min(max((value + 1) / 2, 0), 1)
-
-
 def line_text(line: list[int], size: int) -> str:
     return " ".join(to_vertex(point, size) for point in line)
 
 
 def policy_heat(model: Model, game: GoGame, part: str = "sl") -> dict[int, float]:
     """The points that are likely enough to show, with their probabilities."""
-    heat = zip(board_points(game.size), model.policies([game], part)[0], strict=True)
-    return {point: float(share) for point, share in heat if share >= _LEAST_SHOWN}
+    return heat_of(game.size, model.policies([game], part)[0])
 
 
 class Analyst:
@@ -145,10 +139,10 @@ class Analyst:
     def _from_search(self, name: ViewName) -> dict[int, float]:
         moves = self.search.moves()
         total = max(sum(move.visits for move in moves), 1)
-        enough = max(min(_LEAST_VISITS, moves[0].visits), _LEAST_SHOWN / 2 * total)
+        enough = max(min(_LEAST_VISITS, moves[0].visits), LEAST_SHOWN / 2 * total)
         moves = [move for move in moves if move.action != PASS]
         if name == "visits":
-            return {m.action: m.visits / total for m in moves if m.visits / total > _LEAST_SHOWN}
+            return {m.action: m.visits / total for m in moves if m.visits / total > LEAST_SHOWN}
 
         def mean(move: RootMove) -> float | None:
             return move.q_value if name == "q_value" else move.q_rollouts

@@ -6,10 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from alphago.games.go.coords import BLACK, COLUMN_LETTERS, PASS, WHITE, row_and_column, to_vertex
+from alphago.core.arrays import Array
+from alphago.games.go.coords import (
+    BLACK,
+    COLUMN_LETTERS,
+    PASS,
+    WHITE,
+    board_points,
+    row_and_column,
+    to_vertex,
+)
 from alphago.games.go.game import GoGame, handicap_points, most_fixed_handicap
 
 MARGIN = 1.25  # From the outermost line to the edge of the picture.
+LEAST_SHOWN = 0.005  # What rounds to 1%.
 
 _INK, _BEST, _PLAYED, _PLANE = "#4a3617", "#f07800", "#d0202a", "#0b9c55"
 _PALE, _DEEP = np.array([186, 220, 246]), np.array([8, 64, 140])
@@ -37,6 +47,12 @@ class Overlay:
     dead: Collection[int] = ()
     lit: Collection[int] = ()  # The ones of a binary plane.
     played: int | None = None
+
+
+def heat_of(size: int, shares: Array) -> dict[int, float]:
+    """From a share for each index, those that are large enough to show, by point."""
+    pairs = zip(board_points(size), shares, strict=True)
+    return {point: float(share) for point, share in pairs if abs(share) >= LEAST_SHOWN}
 
 
 def _at(point: int, prefix: str = "c", shift: float = 0) -> str:

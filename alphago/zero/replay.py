@@ -9,11 +9,10 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.files import read_hdf5
-from alphago.games.interface import Game
+from alphago.games.interface import Game, turned, turned_planes
 from alphago.networks.bits import packed
 from alphago.training.objective import Batch
 from alphago.zero.episodes import Episodes
-from alphago.zero.runtime import turned, turned_planes
 from alphago.zero.settings import DualTraining
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from alphago.core.arrays import Array, softmax
-from alphago.games.interface import Game
+from alphago.games.interface import Game, turned_planes
 from alphago.networks.accelerator import keras_runner
 from alphago.networks.graph import Graph
 from alphago.networks.layers import Layer, Runner
@@ -53,18 +53,6 @@ def calibrated_dual(network: DualNetwork, typical: Array) -> DualNetwork:
         for tower in network.towers
     ]
     return replace(network, ranges=np.array(ranges))
-
-
-def turned(array: Array, images: Array) -> Array:
-    """Move `array[example, i]` to `[example, images[example, i]]`. One row of images serves all."""
-    result = np.empty_like(array)
-    result[np.arange(len(array))[:, None], images] = array
-    return result
-
-
-def turned_planes(planes: Array, cells: Array) -> Array:
-    """`turned`, for planes [example, row, column, plane]."""
-    return turned(planes.reshape(len(planes), -1, planes.shape[-1]), cells).reshape(planes.shape)
 
 
 def predict(network: Runner, game: Game, planes: Array, symmetries: int = 1) -> tuple[Array, Array]:

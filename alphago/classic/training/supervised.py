@@ -60,6 +60,7 @@ def train_sl_policy(
     measured = {"train": examples, "validation": games.split("validation").positions()}
     samples = curve_samples(context, measured, settings.curve_positions)
     held_out = samples.get("validation", samples["train"])
+    constant = constant_accuracy(samples["train"], held_out, context.threads)
     seed_weights(context.seed)
     learner = policy_learner(examples, start, settings, context.hardware)
 
@@ -75,7 +76,6 @@ def train_sl_policy(
     def measure(_: Curve) -> dict[str, float]:
         now = policy()
         found = {name: accuracy(now, part, context.threads) for name, part in samples.items()}
-        constant = constant_accuracy(samples["train"], held_out, context.threads)
         return {**with_intervals(found), "constant": constant["value"]}
 
     def report() -> Report:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.games.go.coords import SIDES
+from alphago.games.go.coords import SIDES, point_at, row_and_column
 
 
 def points_where(marks: Array) -> set[int]:
@@ -28,3 +28,13 @@ def regions(points: Iterable[int]) -> list[set[int]]:
             region = region | fringe
         found.append(region)
     return found
+
+
+def rectangle(corners: Collection[int]) -> list[int]:
+    """The points that these span, row by row."""
+    rows, columns = zip(*map(row_and_column, corners), strict=True)
+    return [
+        point_at(row, column)
+        for row in range(min(rows), max(rows) + 1)
+        for column in range(min(columns), max(columns) + 1)
+    ]

@@ -91,10 +91,15 @@ class Ending:
         return doubtful
 
     @cached_property
+    def _agreed_lead(self) -> float:
+        """Black's, with the dead stones taken off."""
+        return count(self.game, self.dead).lead
+
+    @cached_property
     def lead(self) -> float:
         """By how much the player to move would win the count."""
-        dead = () if self.game.rules.must_capture else self.dead
-        return count(self.game, dead).lead * self.game.to_move
+        lead = count(self.game).lead if self.game.rules.must_capture else self._agreed_lead
+        return lead * self.game.to_move
 
     def _is_won_by(self, colour: int) -> bool:
         worst = np.where(self._doubtful, -colour, self.area)
@@ -103,7 +108,7 @@ class Ending:
         if self.game.rules.by_territory and self._has_closed_borders():
             worst = self.area  # Neutral points count for nobody.
         at_risk = colour * int((self.area - worst).sum())
-        return count(self.game, self.dead).lead * colour > at_risk
+        return self._agreed_lead * colour > at_risk
 
     def is_won(self) -> bool:
         """Does the player to move win, even if every open or doubtful point is the opponent's?"""

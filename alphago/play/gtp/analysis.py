@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from alphago.core.statistics import agresti_coull
+from alphago.core.statistics import agresti_coull, chance
 from alphago.games.go.coords import to_vertex
 from alphago.games.go.game import GoGame
 from alphago.mcts.search import RootMove
@@ -16,12 +16,8 @@ _SHORTEST_INTERVAL = 0.05
 _ROOT_ROLLOUTS, _MOVE_ROLLOUTS = 127, 15
 
 
-def _win_rate(q: float) -> float:
-    return min(max((q + 1) / 2, 0), 1)
-
-
 def _lower_bound(move: RootMove) -> float:
-    return agresti_coull(_win_rate(move.q) * move.visits, move.visits)["low"]
+    return agresti_coull(chance(move.q) * move.visits, move.visits)["low"]
 
 
 class Analysis:
@@ -46,7 +42,7 @@ class Analysis:
         return " ".join([*fields, *self._about_the_root(moves)])
 
     def _figures(self, move: RootMove) -> str:
-        rate, low = _win_rate(move.q), _lower_bound(move)
+        rate, low = chance(move.q), _lower_bound(move)
         return f"winrate {rate * 1e4:.0f} prior {move.prior * 1e4:.0f} lcb {low * 1e4:.0f}"
 
     def _about_the_root(self, moves: list[RootMove]) -> list[str]:
@@ -99,7 +95,7 @@ class KataAnalysis(Analysis):
     def _outlook(self, q: float, appraisal: Appraisal) -> str:
         lead = appraisal.lead * self.game.to_move
         return (
-            f"utility {q:.4f} winrate {_win_rate(q):.4f} scoreMean {lead:.2f} "
+            f"utility {q:.4f} winrate {chance(q):.4f} scoreMean {lead:.2f} "
             f"scoreStdev {appraisal.spread:.2f} scoreLead {lead:.2f} scoreSelfplay {lead:.2f}"
         )
 

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from alphago.games.go.coords import PASS, board_points, from_vertex, point_at, row_and_column
+from alphago.games.go.coords import PASS, board_points, from_vertex
 from alphago.games.go.game import GoGame
+from alphago.games.go.regions import rectangle
 from alphago.games.go.restrictions import Restrictions, no_restrictions, restrict
 from alphago.play.engine.players import RESIGN
 from alphago.play.gtp.arguments import Failure, read_colour, read_integer
@@ -75,8 +76,5 @@ def _points(text: str, size: int) -> set[int]:
         corners = [from_vertex(corner, size) for corner in item.split(":", 1)]
         if PASS in corners:
             raise ValueError("a pass is no corner")
-        rows, columns = (
-            range(min(n), max(n) + 1) for n in zip(*map(row_and_column, corners), strict=True)
-        )
-        points |= {point_at(row, column) for row in rows for column in columns}
+        points.update(rectangle(corners))
     return points

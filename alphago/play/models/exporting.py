@@ -14,7 +14,8 @@ INDEX = "export.json"  # Describes the files. Its digests tell them from any tha
 
 
 def export_model(model: Model, out: Path, komi: float | None, force: bool) -> dict[str, Any]:
-    networks = model.exportable(model.komi if komi is None else komi)
+    komi = model.komi if komi is None else komi
+    networks = model.exportable(komi)
     if not networks:
         raise InputError(f"{model.folder}: this model has no network to export")
     if out.exists() and not out.is_dir():
@@ -29,7 +30,7 @@ def export_model(model: Model, out: Path, komi: float | None, force: bool) -> di
     files |= {f"{part}.keras": network.as_keras(model.size) for part, network in networks.items()}
     facts = {
         "size": model.size,
-        "komi": model.komi if komi is None else komi,
+        "komi": komi,
         "files": sorted(files),
         "planes": list(next(iter(networks.values())).planes),
     }

@@ -18,13 +18,13 @@ from alphago.games.go.coords import (
     WHITE,
     colour_of,
     point_at,
-    row_and_column,
 )
 from alphago.games.go.game import Edit, IllegalMove, handicap_played
 from alphago.games.go.records.encodings import decode
 from alphago.games.go.records.record import MAX_MOVES, MAX_NESTING, Record, Unusable
 from alphago.games.go.records.sources import find_records
 from alphago.games.go.records.spellings import parse_winner, record_komi
+from alphago.games.go.regions import rectangle
 from alphago.games.go.rules import rules_called
 
 _MOVES = {b"B": BLACK, b"W": WHITE}
@@ -245,12 +245,7 @@ def _rectangle(value: bytes, size: int) -> list[int]:
         corners = [_points(size)[corner.strip().lower()] for corner in value.split(b":", 1)]
     except KeyError:
         raise Unusable("off the board", f"a setup stone is off the {size}x{size} board") from None
-    rows, columns = zip(*map(row_and_column, corners), strict=True)
-    return [
-        point_at(row, column)
-        for row in range(min(rows), max(rows) + 1)
-        for column in range(min(columns), max(columns) + 1)
-    ]
+    return rectangle(corners)
 
 
 def _settle_handicap(
