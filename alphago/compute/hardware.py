@@ -1,6 +1,6 @@
 """The machines that a run is given, and the executor that uses them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,9 +12,9 @@ class Hardware(Settings):
     """What a run works on. It changes how long a stage takes, and so never makes one stale."""
 
     cluster: str | None = None  # A Ray cluster's address.
-    gpu: bool = False  # Play through Keras, instead of ONNX Runtime on the CPU.
+    gpu: bool = False  # Play through Keras, instead of the kernels on the CPU.
     devices: Annotated[int, Field(ge=1, le=1024)] = 1  # That share each training batch.
-    mixed_precision: bool = False
+    mixed_precision: bool | Literal["auto"] = "auto"  # Which is on for a CPU that gains by it.
 
 
 def executor_for(cluster: str | None, threads: int, gpu: bool = False, cores: int = 1) -> Executor:

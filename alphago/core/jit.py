@@ -4,147 +4,31 @@ Kernels run without the GIL and allocate nothing: callers pass in every array an
 A negative index does not count from the end in a kernel.
 """
 
-import functools
-import importlib
-import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from llvmlite import ir as llvm
-from numba.core import cgutils, event, ir, pythonapi, types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.registry import CPUDispatcher
-from numba.core.typed_passes import NopythonTypeInference
-from numba.extending import NativeValue, intrinsic
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
-from alphago.core.source_digest import source_digest
+from alphago.core.compiler import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk."""
-    return _compile(function)
+    return cast(Function, Kernel(function, nogil=True, inline=False))
 
 
 def inline(function: Function) -> Function:
     """A `kernel` so small or so hot that each caller gets a copy of it."""
-    return _compile(function, forceinline=True)
+    return cast(Function, Kernel(function, nogil=True, inline=True))
 
 
 def brief(function: Function) -> Function:
     """A `kernel` that keeps the GIL, since handing that over would take longer than its work."""
-    return _compile(function, nogil=False)
-
-
-def piece(function: Function) -> Function:
-    """An `inline` that is made at import, such as a closure. Only kernels can call it."""
-    return _compile(function, cached=False, forceinline=True, no_cpython_wrapper=True)
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(FunctionPass):
-    """Drop the test for a negative index from every array access: a fifth of a rollout's time."""
-
-    _name = "alphago_unsigned_indices"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        for node, signature in list(state.calltypes.items()):
-            indexing = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
-            if not (indexing and isinstance(signature.args[0], types.Array)):
-                continue
-            array, index, *value = signature.args
-            if isinstance(index, types.Integer):
-                index = types.uintp
-            elif isinstance(index, types.BaseTuple):
-                index = types.Tuple(
-                    [types.uintp if isinstance(i, types.Integer) else i for i in index]
-                )
-            del state.calltypes[node]
-            state.calltypes[node] = signature.replace(args=(array, index, *value))
-        return True
-
-
-class _Compiler(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignedIndices, NopythonTypeInference)
-        passes.finalize()
-        return [passes]
-
-
-def _compile(function: Function, cached: bool = True, **options: bool) -> Function:
-    fixed = {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-    targetoptions = {"error_model": "numpy", **fixed, **options}
-    compiled = _Kernel(function, targetoptions=targetoptions, pipeline_class=_Compiler)
-    if cached and function.__module__.startswith("alphago."):
-        users_choice = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
-        try:
-            compiled.enable_caching()
-        except RuntimeError:
-            pass  # Nowhere to write: every process compiles for itself.
-        finally:
-            numba.config.CACHE_DIR = users_choice
-    return cast(Function, compiled)
-
-
-class _Kernel(CPUDispatcher):
-    """Compiles once for all signed integer widths and constants, instead of once for each."""
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        plain = [types.unliteral(arg) for arg in args]
-        wide = [types.int64 if arg in types.signed_domain else arg for arg in plain]
-        template, *rest = super().get_call_template(tuple(wide), kws)
-        # Given the other versions too, Numba warns whenever one record's fields begin another's.
-        template.cases = [case for case in template.cases if list(case.args) == wide]
-        return template, *rest
-
-
-@functools.cache
-def _cache_folder(module: str) -> Path:
-    """Numba misses a change in a callee's file, so the folder is named after all it imports."""
-    name = source_digest(module) + ("-checked" if numba.config.BOUNDSCHECK else "")
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "alphago", name)
-
-
-class _CompileNotice(event.Listener):
-    """Says once why the program is pausing."""
-
-    told = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.told and isinstance(started.data["dispatcher"], _Kernel):
-            self.told = True
-            print("Compiling Go kernels for this machine (first use only)...", file=sys.stderr)
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
-
-
-def _unbox_record(kind: Any, given: Any, c: Any) -> NativeValue:
-    """Numba's own has NumPy describe every field at every call, which takes up to 20 µs."""
-    view, flags = c.pyapi.alloca_buffer(), cgutils.int32_t(0)
-    signature = llvm.FunctionType(flags.type, [given.type, view.type, flags.type])
-    get_buffer = cgutils.get_or_insert_function(c.builder.module, signature, "PyObject_GetBuffer")
-    failed = cgutils.is_not_null(c.builder, c.builder.call(get_buffer, [given, view, flags]))
-    data = c.builder.load(c.builder.bitcast(view, c.context.get_value_type(kind).as_pointer()))
-    return NativeValue(data, is_error=failed, cleanup=lambda: c.pyapi.release_buffer(view))
-
-
-importlib.import_module("numba.core.boxing")  # It registers the one that is replaced here.
-pythonapi._unboxers.functions[types.Record] = _unbox_record
+    return cast(Function, Kernel(function, nogil=False, inline=False))
 
 
 def new_record(dtype: np.dtype[Any]) -> Any:

@@ -6,11 +6,12 @@ Those steps get `ops`, which has a few of Keras's operations under their own nam
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from alphago.networks.graph import Graph
+if TYPE_CHECKING:  # Playing needs nothing of ONNX.
+    from alphago.networks.graph import Graph
 
 Flows = Mapping[str, Any]
 #: From `ops`, the planes and the network's own outputs, to what the exported file gives.
@@ -20,7 +21,7 @@ Finish = Callable[[Any, Any, Flows], Flows]
 class _Flow:
     """An output in a `Graph`, with arithmetic."""
 
-    def __init__(self, graph: Graph, name: str) -> None:
+    def __init__(self, graph: "Graph", name: str) -> None:
         self.graph, self.name = graph, name
 
     def apply(self, operation: str, *others: Any, **attributes: Any) -> "_Flow":
@@ -80,7 +81,7 @@ class _GraphOps:
 class Exportable(NamedTuple):
     """One network of a model."""
 
-    graph: Graph
+    graph: "Graph"
     flows: Mapping[str, str]  # The network's own outputs in the graph.
     in_keras: Callable[[Any], Flows]  # The same, from a Keras input. It uses only built-in layers.
     finish: Finish

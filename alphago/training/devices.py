@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from alphago.compute import processor
 from alphago.compute.hardware import Hardware
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
-from alphago.networks.backend import keras, precision
+from alphago.networks.backend import accelerators, keras, precision
 from alphago.training.objective import Batch
 
 
@@ -63,12 +64,20 @@ def _weighted(weights: Any, losses: Any) -> Any:
     return weights * losses
 
 
+def uses_bfloat16(hardware: Hardware) -> bool:
+    """Left to itself, it does where TensorFlow trains on a CPU that is faster that way."""
+    if hardware.mixed_precision != "auto":
+        return bool(hardware.mixed_precision)
+    on_cpu = keras.backend.backend() == "tensorflow" and not accelerators()
+    return on_cpu and processor.trains_faster_in_bfloat16()
+
+
 class Devices:
     """The devices that share each batch."""
 
     def __init__(self, hardware: Hardware) -> None:
         self.count = hardware.devices
-        self._mixed = hardware.mixed_precision
+        self._mixed = uses_bfloat16(hardware)
         self._strategy = self._distribution = None
         if self.count > 1 and keras.backend.backend() == "tensorflow":
             self._strategy = _mirrored_strategy(self.count)

@@ -1,58 +1,54 @@
 """Running AlphaGo Zero's network."""
 
 import itertools
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
+from alphago.compute import processor
 from alphago.core.arrays import Array, softmax
 from alphago.games.interface import Game, turned_planes
 from alphago.networks.accelerator import keras_runner
-from alphago.networks.graph import Graph
+from alphago.networks.compiled import CompiledTower
+from alphago.networks.dense import Dense
 from alphago.networks.layers import Layer, Runner
-from alphago.networks.tower import Tower
 from alphago.zero.network import DualNetwork
 
 
-def _head(graph: Graph, flow: str, head: tuple[Layer, ...]) -> str:
-    one_by_one, *dense = head
-    filters = one_by_one.kernel[0, 0]
-    flow = graph.add(
-        "Gemm", graph.add("Reshape", flow, [-1, len(filters)]), filters, one_by_one.bias
-    )
-    flow = graph.add("Reshape", flow, [-1, len(dense[0].kernel)])
-    for layer in dense:
-        flow = graph.add("Gemm", graph.add("Relu", flow), *layer)
-    return flow
+def _head(layers: tuple[Layer, ...]) -> Callable[[Array], Array]:
+    one_by_one, *hidden, last = map(Dense, layers)
+
+    def run(tower: Array) -> Array:
+        flow = one_by_one(tower, relu=True).reshape(len(tower), len(layers[1].kernel))
+        for layer in hidden:
+            flow = layer(flow, relu=True)
+        return last(flow)
+
+    return run
 
 
 def dual_runner(network: DualNetwork, int8: bool = False, gpu: bool = False) -> Runner:
-    """Runs on the calling thread unless `gpu`. Threads may share it."""
+    """Runs on the calling thread unless `gpu`. Threads may share it.
+
+    `int8` is heeded only where it is faster.
+    """
     if gpu:
         from alphago.zero.architecture import model_from_dual
 
         return keras_runner(lambda: model_from_dual(network), int8)
-    graph, outputs = dual_graph(network, int8)
-    return graph.runner(outputs)
+    if int8 and network.ranges is not None and processor.multiplies_bytes():
+        from alphago.zero.graphs import dual_graph
 
+        graph, outputs = dual_graph(network, int8)
+        return graph.runner(outputs)
+    towers = [CompiledTower(tower, network.residual) for tower in network.towers]
+    policy, value = _head(network.policy_head), _head(network.value_head)
 
-def dual_graph(network: DualNetwork, int8: bool = False) -> tuple[Graph, dict[str, str]]:
-    """Its graph, and its outputs by name."""
-    graph, ends = Graph(network.shape), []
-    for number, tower in enumerate(network.towers):
-        ranges = network.ranges[number] if int8 and network.ranges is not None else None
-        ends.append(Tower(tower, network.residual).add_to(graph, "planes", ranges))
-    value = graph.add("Tanh", _head(graph, ends[-1], network.value_head))
-    return graph, {"policy": _head(graph, ends[0], network.policy_head), "value": value}
+    def run(planes: Array) -> dict[str, Array]:
+        ends = [tower(planes) for tower in towers]
+        return {"policy": policy(ends[0]), "value": np.tanh(value(ends[-1]))}
 
-
-def calibrated_dual(network: DualNetwork, typical: Array) -> DualNetwork:
-    """The network with the ranges that int8 needs, measured on these planes."""
-    ranges = [
-        Tower(tower, network.residual).measure_ranges(Graph(network.shape), "planes", typical)
-        for tower in network.towers
-    ]
-    return replace(network, ranges=np.array(ranges))
+    return run
 
 
 def predict(network: Runner, game: Game, planes: Array, symmetries: int = 1) -> tuple[Array, Array]:

@@ -20,10 +20,11 @@ from alphago.training.objective import Batch, Objective
 from alphago.training.watcher import Report
 from alphago.zero.architecture import dual_network, dual_terms, export_dual
 from alphago.zero.episodes import Episodes
+from alphago.zero.graphs import calibrated_dual
 from alphago.zero.network import DualNetwork
 from alphago.zero.replay import Sample
 from alphago.zero.resignation import false_share, resignation_threshold
-from alphago.zero.runtime import calibrated_dual, dual_runner, predict
+from alphago.zero.runtime import dual_runner, predict
 from alphago.zero.selfplay import SelfPlay
 from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
 from alphago.zero.workers import play_episodes, snapshot_file, wins

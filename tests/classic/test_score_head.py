@@ -5,9 +5,10 @@ import pytest
 
 from alphago.classic.networks.architecture import export, value_network, value_starting_from
 from alphago.classic.networks.forecast import MIXTURE_OUTPUTS, Forecast
+from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy, values
-from alphago.classic.networks.runtime import calibrated, value_function
+from alphago.classic.networks.runtime import value_function
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import prepare
 from alphago.classic.training.score_targets import score_batch, score_terms

@@ -8,9 +8,10 @@ from alphago.classic.networks.architecture import (
     value_network,
     value_starting_from,
 )
+from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy
-from alphago.classic.networks.runtime import calibrated, evaluator
+from alphago.classic.networks.runtime import evaluator
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.training.advantages import traced_advantages
 from alphago.classic.training.linear import train_linear_policies

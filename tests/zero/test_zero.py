@@ -19,11 +19,12 @@ from alphago.training.learner import seed_weights
 from alphago.zero.architecture import dual_network, dual_terms, export_dual
 from alphago.zero.episodes import Episodes, Policies, Records
 from alphago.zero.forest import Forest
+from alphago.zero.graphs import calibrated_dual
 from alphago.zero.network import DualNetwork
 from alphago.zero.replay import Sample
 from alphago.zero.resignation import NEVER, resignation_threshold
 from alphago.zero.root import add_noise, by_halving, by_visits
-from alphago.zero.runtime import calibrated_dual, dual_runner, turned_planes
+from alphago.zero.runtime import dual_runner, turned_planes
 from alphago.zero.selfplay import SelfPlay
 from alphago.zero.settings import DualTraining, SelfPlaySettings
 from tests.helpers import diagram, game_of, random_game, random_positions, side_by_side

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.networks.forecast import Forecast
+from alphago.classic.networks.graphs import network_graph
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import network_graph
 from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES
 from alphago.networks.exporting import Exportable, Flows, chances_among, plane_of
 

@@ -6,10 +6,14 @@ exactly. Everything is from the side of the player to move, who wins if the lead
 so White's komi is negative here.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from alphago.core.arrays import Array
+from alphago.core.jit import kernel
 
 COMPONENTS = 3
 #: The output "mixture" holds each component's weight, offset and width.
@@ -42,3 +46,20 @@ class Forecast:
         ops, shape = self._ops, (-1, 1, COMPONENTS)
         weights, centres, widths = (ops.reshape(part, shape) for part in self._components)
         return ops.sum(weights * ops.tanh((centres - ops.expand_dims(komis, 2)) / widths), axis=2)
+
+
+@kernel
+def values_at(mixtures: Array, owners: Array, komis: Array, out: Array) -> None:
+    """`Forecast.values` with one komi for each position. NumPy's steps cost a tenth of v_θ."""
+    for i in range(len(out)):
+        lead, variance = 0.0, _LEAST_DOUBT
+        for index in range(owners.shape[1]):
+            lead += owners[i, index]
+            variance += 1 - owners[i, index] * owners[i, index]
+        doubt, value, weights = math.sqrt(variance), 0.0, 0.0
+        for k in range(COMPONENTS):
+            weight, offset = math.exp(mixtures[i, k]), mixtures[i, COMPONENTS + k]
+            width = doubt * math.exp(mixtures[i, 2 * COMPONENTS + k])
+            value += weight * math.tanh((lead + doubt * offset - komis[i]) / width)
+            weights += weight
+        out[i] = value / weights

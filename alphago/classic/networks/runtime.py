@@ -1,19 +1,19 @@
-"""Running a network with ONNX Runtime, from a graph built out of its weights."""
+"""Running a policy or value network."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from alphago.classic.networks.forecast import Forecast
+from alphago.classic.networks.forecast import values_at
 from alphago.classic.networks.network import Network
+from alphago.compute import processor
 from alphago.core.arrays import Array
-from alphago.games.go.features.plane_choice import picked, plane_runs, planes_without
-from alphago.games.go.features.planes import FIRST_PLANE, PLANES
+from alphago.games.go.features.plane_choice import picked
+from alphago.games.go.features.planes import FIRST_PLANE, PLANE_NAMES
 from alphago.networks.accelerator import keras_runner
-from alphago.networks.graph import Graph
-from alphago.networks.layers import Runner
-from alphago.networks.tower import Tower
+from alphago.networks.compiled import CompiledTower
+from alphago.networks.dense import Dense
+from alphago.networks.layers import Layer, Runner
 
 #: From all the uint8 planes [board, row, column, plane] to a policy's logits [board, index].
 Evaluator = Callable[[Array], Array]
@@ -21,62 +21,48 @@ Evaluator = Callable[[Array], Array]
 ValueFunction = Callable[[Array, float | Array], Array]
 
 _BLACK_TO_MOVE = FIRST_PLANE["black_to_move"]
+_SIGN_OF_KOMI = np.array([-1.0, 1.0])  # By that plane.
 
 
-def _graph_for(network: Network) -> tuple[Graph, str, Tower]:
-    """A graph that takes all the planes, those of them that the trunk reads, and the trunk."""
-    if len(network.planes) % 16 == 1 < len(network.planes):  # 48 run much faster than 49.
-        network = network.reading(planes_without(network.planes, ["zeros"]))
-    graph = Graph((network.size, network.size, PLANES))
-    runs = [
-        graph.add("Slice", "planes", [run.start], [run.stop], [3])
-        for run in plane_runs(network.planes)
-    ]
-    planes = graph.add("Concat", *runs, axis=3) if len(runs) > 1 else runs[0]
-    return graph, planes, Tower(network.trunk)
+def _policy_head(head: Layer) -> Runner:
+    one_by_one = Dense(Layer(head.kernel, np.zeros(1)))
+    return lambda trunk: {"policy": one_by_one(trunk)[..., 0] + head.bias}
 
 
-def _papers_head(graph: Graph, network: Network, flow: str) -> dict[str, str]:
-    one_by_one, *dense = network.head
-    flow = graph.add("MatMul", flow, one_by_one.kernel.reshape(-1, 1))
-    flow = graph.add("Add", graph.add("Reshape", flow, [-1, network.size**2]), one_by_one.bias)
-    if network.kind == "policy":
-        return {"policy": flow}
-    flow = graph.add("Relu", graph.add("Gemm", flow, *dense[0]))
-    return {"value": graph.add("Tanh", graph.add("Gemm", flow, *dense[1]))}
+def _value_head(*head: Layer) -> Runner:
+    one_by_one, hidden, unit = map(Dense, head)
+    return lambda trunk: {"value": np.tanh(unit(hidden(one_by_one(trunk)[..., 0], relu=True)))}
 
 
-def _score_head(graph: Graph, network: Network, flow: str) -> dict[str, str]:
-    owning, pooled, hidden, mixture = network.head
-    owners = graph.add("Tanh", graph.add("Gemm", flow, owning.kernel[0, 0], owning.bias))
-    flow = graph.add("Relu", graph.add("Gemm", flow, pooled.kernel[0, 0], pooled.bias))
-    flow = graph.add("Reshape", flow, [-1, network.size**2, len(pooled.bias)])
-    flow = graph.add("ReduceMean", flow, axes=[1], keepdims=0)
-    flow = graph.add("Gemm", graph.add("Relu", graph.add("Gemm", flow, *hidden)), *mixture)
-    return {"mixture": flow, "owners": graph.add("Reshape", owners, [-1, network.size**2])}
+def _score_head(*head: Layer) -> Runner:
+    owning, pooled, hidden, mixture = map(Dense, head)
+    return lambda trunk: {
+        "mixture": mixture(hidden(pooled(trunk, relu=True, mean=True), relu=True)),
+        "owners": np.tanh(owning(trunk)[..., 0]),
+    }
 
 
 def network_runner(network: Network, int8: bool = False, gpu: bool = False) -> Runner:
-    """Takes all the planes, and runs on the calling thread unless `gpu`. Threads may share it."""
+    """Takes all the planes, and runs on the calling thread unless `gpu`. Threads may share it.
+
+    `int8` is heeded only where it is faster.
+    """
     if gpu:
         from alphago.classic.networks.architecture import model_from
 
         run = keras_runner(lambda: model_from(network), int8)
         return lambda planes: run(picked(planes, network.planes))
-    graph, outputs = network_graph(network, int8)
-    return graph.runner(outputs)
+    if int8 and network.ranges is not None and processor.multiplies_bytes():
+        from alphago.classic.networks.graphs import network_graph
 
-
-def network_graph(network: Network, int8: bool = False) -> tuple[Graph, dict[str, str]]:
-    """A graph that takes all the planes, and its outputs by name."""
-    graph, planes, trunk = _graph_for(network)
-    ranges = None
-    if int8 and network.ranges is not None:  # Without skips, only a layer's output matters.
-        ranges = np.column_stack([network.ranges, network.ranges])
-    flow = trunk.add_to(graph, planes, ranges)
-    flow = graph.add("Reshape", flow, [-1, len(network.trunk[-1].bias)])  # A row for each point.
-    head = _score_head if network.has_score_head else _papers_head
-    return graph, head(graph, network, flow)
+        graph, outputs = network_graph(network, int8)
+        return graph.runner(outputs)
+    trunk = CompiledTower(network.reading(PLANE_NAMES).trunk, residual=False)
+    if network.kind == "policy":
+        head = _policy_head(*network.head)
+    else:
+        head = (_score_head if network.has_score_head else _value_head)(*network.head)
+    return lambda planes: head(trunk(planes))
 
 
 def evaluator(policy: Network, int8: bool = False, gpu: bool = False) -> Evaluator:
@@ -92,13 +78,9 @@ def value_function(network: Network, int8: bool = False, gpu: bool = False) -> V
         return lambda planes, komi: run(planes)["value"][:, 0]
 
     def value(planes: Array, komi: float | Array) -> Array:
-        owed = np.where(planes[:, 0, 0, _BLACK_TO_MOVE], komi, -komi).astype(np.float32)
-        return Forecast(run(planes)).values(owed[:, None])[:, 0]
+        outputs, values = run(planes), np.empty(len(planes), np.float32)
+        owed = _SIGN_OF_KOMI[planes[:, 0, 0, _BLACK_TO_MOVE]] * komi
+        values_at(outputs["mixture"], outputs["owners"], owed, values)
+        return values
 
     return value
-
-
-def calibrated(network: Network, typical: Array) -> Network:
-    """The network with the ranges that int8 needs, measured on these planes."""
-    graph, planes, trunk = _graph_for(network)
-    return replace(network, ranges=trunk.measure_ranges(graph, planes, typical)[:, 1])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.networks.architecture import export
+from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import calibrated
 from alphago.compute.hardware import Hardware
 from alphago.core.arrays import Array
 from alphago.games.go.features.plane_choice import PlaneNames

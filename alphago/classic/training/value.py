@@ -14,8 +14,9 @@ from alphago.classic.networks.architecture import (
     value_starting_from,
     with_ownership,
 )
+from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import calibrated, value_function
+from alphago.classic.networks.runtime import value_function
 from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
 from alphago.classic.training.measures import WATCHED_POSITIONS, constant_error, value_error
 from alphago.classic.training.score_targets import score_batch, score_terms

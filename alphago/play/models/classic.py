@@ -10,7 +10,6 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from alphago.classic.networks.exporting import exportable
 from alphago.classic.networks.forecast import Forecast
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import Policy, network_policy, values
@@ -118,6 +117,8 @@ class ClassicModel(Model):
         return guided_search(models, guides, settings, self.size, seed)
 
     def exportable(self, komi: float) -> dict[str, Exportable]:
+        from alphago.classic.networks.exporting import exportable
+
         if komi != self.komi and self.has("value") and not self.network("value").has_score_head:
             raise InputError(f"{self.file('value')}: knows only the komi {self.komi:g}")
         parts = filter(self.has, get_args(NetworkPart))

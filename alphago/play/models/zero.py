@@ -30,7 +30,7 @@ from alphago.networks.exporting import Exportable, Flows, chances_among, plane_o
 from alphago.networks.layers import Runner
 from alphago.play.models.model import PARTS, GoSearch, Model, SpeedTrial
 from alphago.zero.network import DualNetwork
-from alphago.zero.runtime import dual_graph, dual_runner, predict
+from alphago.zero.runtime import dual_runner, predict
 from alphago.zero.search import ZeroSearch
 
 _TIMED_POSITIONS = 512
@@ -137,6 +137,8 @@ class ZeroModel(Model):
     def exportable(self, komi: float) -> dict[str, Exportable]:
         if komi != self.komi:
             raise InputError(f"{self.file('dual')}: knows only the komi {self.komi:g}")
+        from alphago.zero.graphs import dual_graph
+
         network, area = self.network, self.size**2
 
         def in_keras(planes: Any) -> Flows:

@@ -14,7 +14,8 @@ from alphago.networks.bits import packed
 from alphago.stages.settings import ZeroSettings
 from alphago.stages.stage import Cost
 from alphago.zero.forest import Forest
-from alphago.zero.runtime import calibrated_dual, dual_runner
+from alphago.zero.graphs import calibrated_dual
+from alphago.zero.runtime import dual_runner
 from alphago.zero.selfplay import SelfPlay
 
 OPPONENTS = 2  # To be rated, each snapshot meets so many of those before it.

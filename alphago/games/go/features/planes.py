@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import kernel, piece
+from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, is_eye, is_legal, liberties_at
 from alphago.games.go.coords import BLACK, EMPTY, GRID, POINT_OF
 from alphago.games.go.ladders import (
@@ -108,11 +108,11 @@ Marker = Callable[[Point, Array], None]
 
 def _marking_also(mark_earlier: Marker, feature: PlaneFeature) -> Marker:
     """A kernel cannot loop over functions, so the table is folded into one, a row at a time."""
-    value_at, first = piece(feature.value), FIRST_PLANE[feature.name]
+    value_at, first = inline(feature.value), FIRST_PLANE[feature.name]
     least = 1 if feature.counts_from is None else feature.counts_from
     last_bucket = len(feature.plane_names) - 1
 
-    @piece
+    @inline
     def mark(at: Point, planes: Array) -> None:
         mark_earlier(at, planes)
         bucket = value_at(at) - least
@@ -124,7 +124,7 @@ def _marking_also(mark_earlier: Marker, feature: PlaneFeature) -> Marker:
     return mark
 
 
-_mark_nothing: Marker = piece(lambda at, planes: None)
+_mark_nothing: Marker = inline(lambda at, planes: None)
 _mark_planes = functools.reduce(_marking_also, FEATURES, _mark_nothing)
 
 

@@ -1,0 +1,124 @@
+"""A 3x3 convolution with a quarter of the multiplications: F(4x4, 3x3) of Lavin and Gray (2016).
+
+The board is cut into tiles of 4x4, each of which reads a window of 6x6. The tile is
+Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A, for a filter g and a window d. Summed over the input channels, each of
+the 36 places in the middle becomes one product of matrices, with a row for each tile.
+
+A *flow* is float32 [board, row, column, channel]: whole tiles, in a border of one. All that is off
+the board stays zero.
+"""
+
+import numpy as np
+
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel
+from alphago.core.lanes import LANES, Lanes, load, relu, store
+from alphago.networks.dense import in_strips, multiply
+
+TILE, WINDOW = 4, 6
+PLACES = WINDOW * WINDOW
+
+_G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+
+
+def transformed_filters(filters: Array) -> Array:
+    """G g Gᵀ, from [layer, row, column, input, output] to [layer, place] matrices `in_strips`."""
+    layers, _, _, inputs, outputs = filters.shape
+    turned = np.einsum("pc,lcw->lpw", np.kron(_G, _G), filters.reshape(layers, 9, inputs * outputs))
+    return in_strips(turned.reshape(layers, PLACES, inputs, outputs))
+
+
+@inline
+def _line(array: Array, start: int, step: int) -> tuple[Lanes, ...]:
+    """A row or a column of a window."""
+    return (
+        load(array, start),
+        load(array, start + step),
+        load(array, start + 2 * step),
+        load(array, start + 3 * step),
+        load(array, start + 4 * step),
+        load(array, start + 5 * step),
+    )
+
+
+@inline
+def _times_b(line: tuple[Lanes, ...], out: Array, start: int, step: int) -> None:
+    d0, d1, d2, d3, d4, d5 = line
+    store(out, start, 4 * d0 - 5 * d2 + d4)
+    store(out, start + step, (d4 - 4 * d2) + (d3 - 4 * d1))
+    store(out, start + 2 * step, (d4 - 4 * d2) - (d3 - 4 * d1))
+    store(out, start + 3 * step, (d4 - d2) + 2 * (d3 - d1))
+    store(out, start + 4 * step, (d4 - d2) - 2 * (d3 - d1))
+    store(out, start + 5 * step, 4 * d1 - 5 * d3 + d5)
+
+
+@inline
+def _times_a(line: tuple[Lanes, ...], out: Array, start: int, step: int) -> None:
+    m0, m1, m2, m3, m4, m5 = line
+    store(out, start, m0 + (m1 + m2) + (m3 + m4))
+    store(out, start + step, (m1 - m2) + 2 * (m3 - m4))
+    store(out, start + 2 * step, (m1 + m2) + 4 * (m3 + m4))
+    store(out, start + 3 * step, (m1 - m2) + 8 * (m3 - m4) + m5)
+
+
+@inline
+def _transform_window(flow: Array, corner: int, places: Array, tile: int, scratch: Array) -> None:
+    """Bᵀ d B of the window whose first number is `corner`, into `places[1:, tile]`."""
+    _, _, width, channels = flow.shape
+    place = places.shape[1] * channels
+    for channel in range(0, channels, LANES):
+        for x in range(WINDOW):
+            column = _line(flow, corner + x * channels + channel, width * channels)
+            _times_b(column, scratch, x * LANES, WINDOW * LANES)
+        for y in range(WINDOW):
+            row = _line(scratch, y * WINDOW * LANES, LANES)
+            _times_b(row, places, (1 + y * WINDOW) * place + tile * channels + channel, place)
+
+
+@inline
+def _transform_back(places: Array, tile: int, channel: int, scratch: Array) -> None:
+    """Aᵀ m A of one tile's lanes. Cell (y, x) ends up where a window's would be in `scratch`."""
+    channels = places.shape[2]
+    place = places.shape[1] * channels
+    for x in range(WINDOW):
+        column = _line(places, x * place + tile * channels + channel, WINDOW * place)
+        _times_a(column, scratch, x * LANES, WINDOW * LANES)
+    for y in range(TILE):
+        _times_a(_line(scratch, y * WINDOW * LANES, LANES), scratch, y * WINDOW * LANES, LANES)
+
+
+@kernel
+def convolve(
+    flow: Array,
+    shape: tuple[int, int, int],
+    filters: Array,
+    bias: Array,
+    out: Array,
+    adds: bool,
+    places: Array,
+    scratch: Array,
+) -> None:
+    """`out = relu(convolution + bias)`, with what `out` held added in if `adds`. It may be `flow`.
+
+    `shape` counts the boards, rows and columns. `places` is [PLACES + 1, tile, channel], and
+    `scratch` holds PLACES `Lanes`.
+    """
+    (boards, rows, columns), (_, height, width, channels) = shape, flow.shape
+    across = (width - 2) // TILE
+    tiles = (height - 2) // TILE * across
+    for tile in range(boards * tiles):
+        top, left = tile % tiles // across * TILE, tile % across * TILE
+        corner = ((tile // tiles * height + top) * width + left) * channels
+        _transform_window(flow, corner, places, tile, scratch)
+    for place in range(PLACES):  # Each product overwrites the last one's input, to spare the cache.
+        multiply(places[place + 1], boards * tiles, filters[place], places[place])
+    for tile in range(boards * tiles):
+        top, left = tile % tiles // across * TILE, tile % across * TILE
+        corner = ((tile // tiles * height + top + 1) * width + left + 1) * channels
+        for channel in range(0, channels, LANES):
+            _transform_back(places, tile, channel, scratch)
+            for y in range(min(TILE, rows - top)):
+                for x in range(min(TILE, columns - left)):
+                    cell = corner + (y * width + x) * channels + channel
+                    total = load(scratch, (y * WINDOW + x) * LANES) + load(bias, channel)
+                    store(out, cell, relu(total + load(out, cell) if adds else total))
