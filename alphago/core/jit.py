@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from llvmlite import ir as llvm
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -85,9 +86,22 @@ def _atomic_load(typing: Any, record: Any, field: Any) -> Any:
     return kind(record, field), generate
 
 
-# These four can be called from kernels only.
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = llvm.FunctionType(llvm.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read, keep, data.
+
+    return types.void(array, types.intp), generate
+
+
+# These can be called from kernels only.
 #: copy_record(target, source)
 copy_record: Callable[[Any, Any], None] = intrinsic(_copy_record)
+#: prefetch(array, index) starts to bring an element into the cache. It counts as `array.flat` does.
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 #: atomic_add(record, "field", amount) returns the value before the addition.
 atomic_add: Callable[[Any, str, float], Any] = intrinsic(prefer_literal=True)(_atomic_add)
 #: compare_and_swap(record, "field", old, new) says whether the field held `old`.

@@ -13,7 +13,7 @@ import numpy as np
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import cached_reply, new_reply_cache
 from alphago.core.arrays import Array
-from alphago.core.jit import copy_record, inline, kernel, new_record, uniform
+from alphago.core.jit import copy_record, inline, kernel, new_record, prefetch, uniform
 from alphago.games.go.board import BOARD, Board, play
 from alphago.games.go.coords import BLACK, EMPTY, GRID, NOWHERE, PASS, POINT_OF, SIDES, WHITE
 from alphago.games.go.features.linear import (
@@ -45,14 +45,14 @@ from alphago.games.go.features.shapes import (
     nakade_pattern,
     throws_away_stones,
 )
-from alphago.games.go.features.table import look_up, new_table
+from alphago.games.go.features.table import expect, look_up, new_table
 from alphago.games.go.scoring import claim_area
+from alphago.games.go.symmetry import SYMMETRIES
 
 REPLY_PROBABILITY = 0.9  # Of playing a cached reply, or a nakade's vital point.
 
 _BLOCK = 16  # Points whose weights share one running sum.
 _HEAVIEST = 2**30
-_KNOWN = 1 << 62  # Keeps a table entry from being zero.
 _MAX_RESPONSES = DIAMOND + MAX_SAVES + LARGEST_NAKADE
 
 Rollout = Any  #: One record of ROLLOUT: a thread's rollout in progress.
@@ -74,6 +74,10 @@ ROLLOUT = np.dtype(
         ("response_count", "i8"),
         ("response", "i2", _MAX_RESPONSES),
         ("response_weight", "f8", _MAX_RESPONSES),
+        # What the previous move calls for.
+        ("response_row", "i8"),
+        ("vital_point", "i8"),  # Of an eye space that it threatens to split, or NOWHERE.
+        ("save_count", "i8"),
         ("saves", "i2", MAX_SAVES),
         ("scratch", "i2", GRID),
         ("owner", "i1", GRID),  # Once the rollout is over.
@@ -85,7 +89,8 @@ ROLLOUT = np.dtype(
 class RolloutPolicy(NamedTuple):
     """p_π in the form that rollouts read."""
 
-    squares: Array  # Table: square key -> Black's weight, and White's in the upper half.
+    squares: Array  # Table: square key -> row of `square_weights`.
+    square_weights: Array  # [row, side]. Row 0 is not used.
     rare_square: int
     response_rows: Array  # Table: diamond key -> row of `response_factors`.
     response_factors: Array  # [row, place]: neighbour, response and response pattern together.
@@ -103,17 +108,18 @@ def prepare(
     factors = np.exp(policy.weights.astype(np.float64))
     squares = factors[policy.vocabulary.spans["non_response_pattern"]]
     weights = np.ceil(factors * (_HEAVIEST / squares.max())).clip(1, _HEAVIEST).astype(np.int64)
-    keys = key_images(policy.vocabulary.squares).ravel()
-    keys = np.column_stack([keys, keys]).ravel()
-    entries = np.empty_like(keys)
-    _pair_weights(keys, lookup.squares, weights, entries)
+    known = policy.vocabulary.squares
+    # Each known square has two rows: as it is, and with its colours swapped.
+    keys, pairs = np.repeat(known, 2), np.zeros((2 * len(known) + 1, 2), np.int32)
+    _weigh_for_both(keys, lookup.squares, weights, pairs[1:])
 
     factors = factors.astype(np.float32)
     response_factors = factors[lookup.responses]
     response_factors[lookup.responses > 0] *= factors[RESPONSE]
     response_factors[:, :SQUARE] *= factors[NEIGHBOUR : NEIGHBOUR + SQUARE]
     return RolloutPolicy(
-        new_table(keys, entries),
+        new_table(key_images(keys).ravel(), np.repeat(np.arange(1, len(pairs)), SYMMETRIES)),
+        pairs,
         int(weights[RARE_SQUARE]),
         lookup.response_rows,
         response_factors,
@@ -125,16 +131,14 @@ def prepare(
 
 
 @kernel
-def _pair_weights(keys: Array, squares: Array, weights: Array, entries: Array) -> None:
-    """Swap the colours of every second key, and work out the table entry of each."""
+def _weigh_for_both(keys: Array, squares: Array, weights: Array, pairs: Array) -> None:
+    """Swap the colours of every second key, and find what each weighs for either side."""
     for i in range(len(keys)):
         keys[i] = seen_by(WHITE if i % 2 else BLACK, keys[i])
-        entries[i] = _KNOWN
         for side, colour in enumerate((BLACK, WHITE)):
             key = seen_by(colour, keys[i])
             feature = look_up(squares, key)
-            weight = weights[feature if feature else RARE_SQUARE] * square_is_sensible(key)
-            entries[i] |= weight << 31 * side
+            pairs[i, side] = weights[feature if feature else RARE_SQUARE] * square_is_sensible(key)
 
 
 def new_rollout(seed: int) -> Rollout:
@@ -159,15 +163,41 @@ def _set_weight(rollout: Rollout, point: int, side: int, weight: int) -> None:
 @inline
 def _weigh_square(rollout: Rollout, policy: RolloutPolicy, point: int) -> None:
     key = rollout.patterns.square[point]
-    entry = look_up(policy.squares, key)
-    if entry:
-        black, white = entry & 2**31 - 1, entry >> 31 & 2**31 - 1
+    row = look_up(policy.squares, key)
+    if row:
+        black, white = policy.square_weights[row, 0], policy.square_weights[row, 1]
     else:
         black = policy.rare_square * square_is_sensible(key)
         white = policy.rare_square * square_is_sensible(seen_by(WHITE, key))
     _set_weight(rollout, point, 0, black)
     _set_weight(rollout, point, 1, white)
     rollout.is_fresh[point] = 1
+
+
+@inline
+def _refresh(rollout: Rollout, policy: RolloutPolicy) -> None:
+    """Weigh the stale squares, and see what the previous move calls for.
+
+    The tables are too large for the cache, so tactics are read while their entries are on the way.
+    """
+    board = rollout.board
+    rollout.vital_point = NOWHERE
+    if board.last > PASS:
+        around = seen_by(board.to_move, diamond_at(rollout.patterns, board.last))
+        expect(policy.response_rows, around)
+        for i in range(rollout.stale_count):
+            expect(policy.squares, rollout.patterns.square[rollout.stale[i]])
+        rollout.save_count = saving_moves(board, rollout.saves)
+        chain = board.chain[board.last]
+        cramped = (board.stones[chain] > 4) & (board.liberties[chain] <= LARGEST_NAKADE)
+        if policy.kill_nakade and (cramped or board.captured_count >= SMALLEST_NAKADE):
+            rollout.vital_point = eye_splitting_point(board, rollout.scratch)
+        rollout.response_row = look_up(policy.response_rows, around)
+        prefetch(policy.response_factors, rollout.response_row * DIAMOND)
+        prefetch(policy.response_factors, rollout.response_row * DIAMOND + DIAMOND - 1)
+    for i in range(rollout.stale_count):
+        _weigh_square(rollout, policy, rollout.stale[i])
+    rollout.stale_count = 0
 
 
 @kernel
@@ -182,7 +212,9 @@ def start(rollout: Rollout, policy: RolloutPolicy, board: Board) -> None:
     rollout.total_weight[0] = rollout.total_weight[1] = rollout.stale_count = 0
     for index in range(board.size**2):
         if board.colour[POINT_OF[board.size, index]] == EMPTY:
-            _weigh_square(rollout, policy, POINT_OF[board.size, index])
+            rollout.stale[rollout.stale_count] = POINT_OF[board.size, index]
+            rollout.stale_count += 1
+    _refresh(rollout, policy)
 
 
 @inline
@@ -219,6 +251,7 @@ def advance(rollout: Rollout, policy: RolloutPolicy, point: int) -> None:
     board = rollout.board
     play(board, point)
     if point == PASS:
+        rollout.vital_point = NOWHERE
         return
     rollout.is_fresh[point] = 0
     _set_weight(rollout, point, 0, 0)
@@ -231,9 +264,7 @@ def advance(rollout: Rollout, policy: RolloutPolicy, point: int) -> None:
     _recode_chains_around(rollout, point)
     for i in range(board.captured_count):
         _recode_chains_around(rollout, board.captured[i])
-    for i in range(rollout.stale_count):
-        _weigh_square(rollout, policy, rollout.stale[i])
-    rollout.stale_count = 0
+    _refresh(rollout, policy)
 
 
 @inline
@@ -262,16 +293,14 @@ def weigh_responses(rollout: Rollout, policy: RolloutPolicy) -> None:
     rollout.response_count = 0
     if board.last <= PASS:
         return
-    around = seen_by(board.to_move, diamond_at(rollout.patterns, board.last))
-    row = look_up(policy.response_rows, around)
-    last, side = board.last, _side(rollout)
+    last, side, row = board.last, _side(rollout), rollout.response_row
     for place in range(DIAMOND):
         point = last + OFFSETS[place]
         rollout.response[place] = point
         factor = policy.response_factors[row, place]
         rollout.response_weight[place] = rollout.weight[point, side] * factor
     rollout.response_count = DIAMOND
-    for i in range(saving_moves(board, rollout.saves)):
+    for i in range(rollout.save_count):
         _scale_response(rollout, rollout.saves[i], float(policy.factors[SAVE_ATARI]))
     if board.ko != NOWHERE:
         _scale_response(rollout, board.ko, 0.0)
@@ -323,12 +352,7 @@ def _draw(rollout: Rollout) -> int:
 def _known_reply(rollout: Rollout, policy: RolloutPolicy) -> int:
     """The vital point of an eye space, or the search's answer here, or NOWHERE."""
     board = rollout.board
-    point = NOWHERE
-    if policy.kill_nakade and board.last > PASS:
-        chain = board.chain[board.last]
-        cramped = (board.stones[chain] > 4) & (board.liberties[chain] <= LARGEST_NAKADE)
-        if cramped or board.captured_count >= SMALLEST_NAKADE:
-            point = eye_splitting_point(board, rollout.scratch)
+    point = rollout.vital_point
     if point == NOWHERE and len(policy.replies):
         point = cached_reply(policy.replies, board, rollout.patterns)
     playable = point != board.ko and rollout.weight[point, _side(rollout)] > 0

@@ -155,9 +155,9 @@ def _merge(board: Board, first: int, second: int) -> None:
     for _ in range(board.stones[small]):
         for side in SIDES:
             beside = stone + side
-            if board.colour[beside] == EMPTY and not touches(board, beside, large):
-                board.liberties[large] += 1
-                board.liberty_xor[large] ^= beside
+            is_new = (board.colour[beside] == EMPTY) & (not touches(board, beside, large))
+            board.liberties[large] += is_new
+            board.liberty_xor[large] ^= beside * is_new
         board.chain[stone] = large
         stone = board.next_stone[stone]
     board.stones[large] += board.stones[small]

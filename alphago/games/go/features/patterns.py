@@ -16,7 +16,7 @@ import numpy as np
 from alphago.core.arrays import Array
 from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, liberties_at
-from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, POINT_OF, STRIDE, WHITE
+from alphago.games.go.coords import BLACK, EDGE, GRID, POINT_OF, STRIDE, WHITE
 from alphago.games.go.symmetry import SYMMETRIES, index_images
 
 #: (row, column) of each place in a pattern: four sides, four diagonals, four points two away.
@@ -42,8 +42,8 @@ PATTERNS = np.dtype([("code", "i1", GRID), ("square", "i4", GRID)], align=True)
 def code_at(board: Board, point: int) -> int:
     """What a pattern knows about one point: its colour, and its chain's liberties."""
     colour = board.colour[point]
-    stone = min(liberties_at(board, point), 3) + _WHITE_BIT * (colour == WHITE)
-    return 0 if colour == EMPTY else _EDGE_CODE if colour == EDGE else stone
+    is_stone, is_white_or_edge = colour & 1, (colour == WHITE) | (colour == EDGE)
+    return min(liberties_at(board, point), 3) * is_stone + _WHITE_BIT * is_white_or_edge
 
 
 @kernel

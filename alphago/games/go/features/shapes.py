@@ -5,7 +5,6 @@ from alphago.core.jit import inline, kernel
 from alphago.games.go.board import Board, chains_around, liberties_at
 from alphago.games.go.coords import EDGE, EMPTY, NOWHERE, SIDES, STRIDE
 from alphago.games.go.tactics import (
-    append_once,
     capture_size,
     chain_size_after,
     is_self_atari,
@@ -60,18 +59,33 @@ def vital_point(shape: Array, count: int) -> int:
 
 
 @inline
+def _bit_of(point: int) -> int:
+    """Points that are under ten steps apart differ modulo 55, so a word can hold a set of them."""
+    return 1 << point % 55
+
+
+@inline
+def _is_too_large(board: Board, point: int) -> bool:
+    """Is this a stone of the player to move, whose chain and liberties no small eye could hold?"""
+    chain = board.chain[point]
+    is_large = board.stones[chain] + board.liberties[chain] > LARGEST_NAKADE
+    return is_large & (board.colour[point] == board.to_move)
+
+
+@inline
 def _enclosed_region(board: Board, start: int, region: Array) -> int:
     """List the points around `start` that the opponent's stones enclose; 0 if they are many."""
-    region[0], count, done = start, 1, 0
+    region[0], count, done, listed = start, 1, 0, _bit_of(start)
     while done < count:
-        chain = board.chain[region[done]]
-        if chain != NOWHERE and board.stones[chain] + board.liberties[chain] > LARGEST_NAKADE:
-            return 0
+        point, is_open = region[done], False
         for side in SIDES:
-            colour = board.colour[region[done] + side]
-            if colour == EMPTY or colour == board.to_move:
-                count = append_once(region, count, region[done] + side)
-        if count > LARGEST_NAKADE:
+            colour, bit = board.colour[point + side], _bit_of(point + side)
+            is_new = ((colour == EMPTY) | (colour == board.to_move)) & (listed & bit == 0)
+            region[count] = point + side  # It stays only if it is counted.
+            count += is_new
+            listed |= bit
+            is_open |= _is_too_large(board, point + side)
+        if is_open | (count > LARGEST_NAKADE):
             return 0
         done += 1
     return count
@@ -88,7 +102,7 @@ def eye_splitting_point(board: Board, region: Array) -> int:
         return best
     for side in SIDES:
         colour = board.colour[board.last + side]
-        if colour != EMPTY and colour != board.to_move:
+        if (colour != EMPTY) & (colour != board.to_move) | _is_too_large(board, board.last + side):
             continue
         count = _enclosed_region(board, board.last + side, region)
         for i in range(count if count >= SMALLEST_NAKADE else 0):

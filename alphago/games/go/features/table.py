@@ -1,11 +1,12 @@
-"""A read-only hash table from pattern keys to integers, for use inside kernels."""
+"""A read-only hash table from pattern keys of 39 bits to positive integers, for kernels."""
 
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import inline, kernel
+from alphago.core.jit import inline, kernel, prefetch
 
-_FREE = -1
+# A slot holds a key and its value in one word, so that the cache holds twice as many. 0 is free.
+_VALUE_BITS = 24
 
 
 @inline
@@ -20,7 +21,7 @@ def _slot(table: Array, key: int) -> int:
     """Where `key` is, or would go."""
     mask = len(table) - 1
     slot = scramble(key) & mask
-    while table[slot, 0] != key and table[slot, 0] != _FREE:
+    while (table[slot] >> _VALUE_BITS != key) & (table[slot] != 0):
         slot = (slot + 1) & mask
     return slot
 
@@ -28,19 +29,23 @@ def _slot(table: Array, key: int) -> int:
 @inline
 def look_up(table: Array, key: int) -> int:
     """The key's value, or 0."""
-    return table[_slot(table, key), 1]
+    return table[_slot(table, key)] & (1 << _VALUE_BITS) - 1
+
+
+@inline
+def expect(table: Array, key: int) -> None:
+    """Fetch the key's slot from memory now, since it is about to be looked up."""
+    prefetch(table, scramble(key) & len(table) - 1)
 
 
 @kernel
 def _fill(table: Array, keys: Array, values: Array) -> None:
     for i in range(len(keys)):
-        slot = _slot(table, keys[i])
-        table[slot, 0], table[slot, 1] = keys[i], values[i]
+        table[_slot(table, keys[i])] = keys[i] << _VALUE_BITS | values[i]
 
 
 def new_table(keys: Array, values: Array) -> Array:
     """Earlier keys are found faster, so give the common ones first."""
-    table = np.zeros((1 << (2 * len(keys)).bit_length(), 2), np.int64)
-    table[:, 0] = _FREE
+    table = np.zeros(1 << (2 * len(keys)).bit_length(), np.int64)
     _fill(table, np.ascontiguousarray(keys, np.int64), np.ascontiguousarray(values, np.int64))
     return table
