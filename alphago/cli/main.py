@@ -19,6 +19,7 @@ from alphago.cli.output import (
     show_review,
 )
 from alphago.cli.running import new_app, run_app
+from alphago.play.gtp.greetings import greet
 
 app = new_app()
 
@@ -190,7 +191,7 @@ def gtp(
     if not (sys.stdin and sys.stdout):
         raise api.InputError("gtp: talks on standard input and output, but one of them is closed")
     # Its own handle on the input: Python cannot exit while a thread is reading sys.stdin.
-    lines = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    lines = greet(os.fdopen(os.dup(sys.stdin.fileno()), "rb"), sys.stdout)
     api.gtp(model, search=search, seed=seed, force=force).serve(lines, sys.stdout)
 
 

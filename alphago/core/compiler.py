@@ -5,10 +5,14 @@ calls is only translated. One that Python calls is linked with all that it needs
 once, which takes a third of the time.
 """
 
+import contextlib
 import functools
+import gc
 import importlib
 import os
+import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,15 +23,19 @@ from llvmlite import ir as llvm
 from numba.core import cgutils, compiler, ir, pythonapi, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.registry import CPUDispatcher
-from numba.core.typed_passes import NopythonTypeInference
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.typed_passes import NopythonRewrites, NopythonTypeInference
 from numba.core.typing.templates import AbstractTemplate
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import NativeValue, lower_cast
 
 from alphago.core.source_digest import source_digest
 
 _OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+#: They serve closures and array expressions, which kernels cannot have.
+_NEEDLESS_PASSES = (InlineClosureLikes, NopythonRewrites)
 
 
 class Kernel(CPUDispatcher):
@@ -37,6 +45,10 @@ class Kernel(CPUDispatcher):
         options = {**_OPTIONS, "nogil": nogil}
         super().__init__(function, targetoptions=options, pipeline_class=_WholeCompiler)
         self._inline = inline
+        is_ours = function.__module__.startswith("alphago.")
+        self._folder = _cache_folder(function.__module__) if is_ours else None
+        #: A process that is compiling it into that folder.
+        self.helper: subprocess.Popen[bytes] | None = None
         self._translations: dict[tuple[Any, ...], Any] = {}
 
     @functools.cached_property
@@ -51,10 +63,7 @@ class Kernel(CPUDispatcher):
     def _translated(self, args: tuple[Any, ...]) -> Any:
         """The signature for these types, which other kernels can call from now on."""
         if args not in self._translations:
-            flags, context = compiler.Flags(), self.targetctx
-            options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": self._inline}
-            self.targetdescr.options.parse_as_flags(flags, options)
-            flags.no_compile = True
+            flags, context = _translation_flags(self._inline), self.targetctx
             library = _Translation(context.codegen(), self.__name__)
             pipeline = _Compiler(self.typingctx, context, library, args, None, flags, {})
             result = pipeline.compile_extra(self.py_func)
@@ -62,18 +71,46 @@ class Kernel(CPUDispatcher):
             self._translations[args] = result.signature
         return self._translations[args]
 
+    def is_on_disk(self, signature: Any) -> bool:
+        """Has some process compiled it for these types?"""
+        with global_compiler_lock:
+            self._open_cache()
+            return self._cache.load_overload(signature, self.targetctx) is not None
+
     def compile(self, signature: Any) -> Any:
-        """Its machine code is kept on disk, if there is anywhere to write."""
-        if not self.overloads and self.py_func.__module__.startswith("alphago."):
-            users_choice = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(_cache_folder(self.py_func.__module__))
-            try:
+        """Numba calls this when it has no machine code for a call."""
+        while self.helper and self.helper.poll() is None and not self.is_on_disk(signature):
+            time.sleep(0.05)
+        with global_compiler_lock:
+            self._open_cache()
+            return super().compile(signature)
+
+    def _open_cache(self) -> None:
+        folder, self._folder = self._folder, None
+        if folder:
+            users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            with contextlib.suppress(RuntimeError):  # Nowhere to write: each process compiles.
                 self.enable_caching()
-            except RuntimeError:
-                pass
-            finally:
-                numba.config.CACHE_DIR = users_choice
-        return super().compile(signature)
+            numba.config.CACHE_DIR = users_choice
+
+
+class _FixedFlags(compiler.Flags):
+    """Numba hashes all its flags for every operator that it meets, so these are hashed once."""
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return int(super().__hash__())
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+@functools.cache
+def _translation_flags(inline: bool) -> _FixedFlags:
+    flags, options = _FixedFlags(), {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": inline}
+    cpu_target.options.parse_as_flags(flags, options)
+    flags.no_compile = True
+    return flags
 
 
 def _general(kind: Any) -> Any:
@@ -105,17 +142,12 @@ class _Whole(JITCodeLibrary):
     _optimize_functions = _Translation._optimize_functions
 
     def finalize(self) -> None:
-        module, needed = self._final_module, dict.fromkeys(self._linking_libraries)
         own = {function.name for function in self.get_defined_functions()}
-        waiting = list(needed)
-        while waiting:
-            library = waiting.pop()
+        needed = list(dict.fromkeys(self._linking_libraries))
+        for library in needed:  # The list grows as callees are found.
             if isinstance(library, _Translation):
-                module.link_in(library._final_module, preserve=True)
-                waiting += (
-                    new := [x for x in dict.fromkeys(library._linking_libraries) if x not in needed]
-                )
-                needed |= dict.fromkeys(new)
+                self._final_module.link_in(library._final_module, preserve=True)
+                needed += [x for x in dict.fromkeys(library._linking_libraries) if x not in needed]
         for function in self.get_defined_functions():
             if function.name not in own:  # LLVM is then free to reshape it, or to drop it.
                 function.linkage = binding.Linkage.internal
@@ -157,6 +189,7 @@ class _UnsignedIndices(FunctionPass):
 class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.passes = [entry for entry in passes.passes if entry[0] not in _NEEDLESS_PASSES]
         passes.add_pass_after(_UnsignedIndices, NopythonTypeInference)
         passes.finalize()
         return [passes]
@@ -164,14 +197,20 @@ class _Compiler(CompilerBase):
 
 class _WholeCompiler(_Compiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        _announce()
+        announce()
         self.state.library = _Whole(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        collects = gc.isenabled()
+        gc.disable()  # Compiling makes millions of objects, and collecting them is slow.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collects:
+                gc.enable()
 
 
 @functools.cache
-def _announce() -> None:
+def announce() -> None:
     """Says once why the program is pausing."""
     print("Compiling Go kernels for this machine (first use only)...", file=sys.stderr)
 

@@ -155,9 +155,9 @@ class Dispatcher(Worker):
         self._fault = "none answered"
 
     def run(self, serve_at: int, adapt: bool) -> None:
-        state, group, models = self._tree.state, self._group, self._models
+        state, group = self._tree.state, self._group
         group.heard = time.monotonic()
-        arguments = (self._tree, self.queues, self.walker, self.rollout, self.ladders)
+        arguments = self._arguments()
         while not state["stop"]:
             if state["simulations"] >= state["budget"]:
                 with group.lock:
@@ -173,7 +173,7 @@ class Dispatcher(Worker):
             with group.lock:
                 group.holding.add(self)
             try:
-                run_simulations(*arguments, models.tree, models.rollout, 0)
+                run_simulations(*arguments, 0)
                 answered = self._consult()
             finally:
                 self.withdraw()  # Whatever a dead or slow worker has left undone.

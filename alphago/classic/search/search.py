@@ -38,6 +38,7 @@ class Search(TreeSearch):
         self.models = replace(models, rollout=self.rollout_policy)
         self.settings, self.any_komi = settings, models.any_komi
         self.workers = self._new_workers(size, seed * 1024, new_worker)
+        self.workers[0].compile_ahead()
         self._game = GoGame(size)  # At the root.
         self.tree.state["asks_priors"] = models.policy is not None
 

@@ -1,10 +1,11 @@
 """One thread of the search. It simulates; an evaluator thread first serves the queues."""
 
 import time
+from typing import Any
 
 import numpy as np
 
-from alphago.classic.rollouts.rollout import new_rollout
+from alphago.classic.rollouts.rollout import new_rollout, roll_out_many
 from alphago.classic.search.models import SearchModels
 from alphago.classic.search.phases import (
     BLOCKED,
@@ -17,6 +18,7 @@ from alphago.classic.search.phases import (
 )
 from alphago.classic.search.queues import Queues, find_komis, take
 from alphago.core.arrays import Array
+from alphago.core.compile_ahead import compile_ahead
 from alphago.core.jit import new_record
 from alphago.games.go.features.planes import PLANES, new_workspace
 from alphago.games.go.symmetry import index_images
@@ -43,13 +45,22 @@ class Worker:
         self._planes = np.zeros((batch, size, size, PLANES), np.uint8)
         self._flat_planes = self._planes.reshape(batch, size * size, PLANES)
 
+    def compile_ahead(self) -> None:
+        """Have the simulations compiled on another core, with the rollouts that judge an ending."""
+        policy, counts = self._models.rollout, np.zeros(0, np.int64)
+        compile_ahead(
+            (run_simulations, *self._arguments(), 0),
+            (roll_out_many, self.rollout, policy, self.walker["board"], counts, counts),
+        )
+
+    def _arguments(self) -> tuple[Any, ...]:
+        policies = self._models.tree, self._models.rollout
+        return self._tree, self.queues, self.walker, self.rollout, self.ladders, *policies
+
     def run(self, serve_at: int, adapt: bool) -> None:
         """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
-        models = self._models
-        arguments = (self._tree, self.queues, self.walker, self.rollout, self.ladders)
-        while (
-            why := run_simulations(*arguments, models.tree, models.rollout, serve_at)
-        ) != FINISHED:
+        arguments = self._arguments()
+        while (why := run_simulations(*arguments, serve_at)) != FINISHED:
             if not self.serve() and why == BLOCKED:
                 time.sleep(1e-4)  # Another thread is evaluating the one leaf worth a visit.
             if adapt:

@@ -121,13 +121,13 @@ class Engine:
     def warm_up(self, size: int) -> None:
         """Load or compile every kernel now, and not on the clock."""
         game = GoGame(size, self._komi, [point_at(0, 0)])
+        stones_in_seki(GoGame(size, setup=_EYES), ())
         self.look_at(game)
         self.search.run(2)
         self.search.moves()
         ending = Ending.of(game.under(NAMED["japanese"]), self.search.rollout_policy, 1)
         ending.captures()
         ending.is_won()
-        stones_in_seki(GoGame(size, setup=_EYES), ())
 
     def dead_stones(self, game: GoGame) -> frozenset[int]:
         self.search.stop()

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from alphago import __version__
 from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
 from alphago.core.outputs import claim
@@ -26,11 +25,9 @@ from alphago.play.engine.players import RESIGN
 from alphago.play.gtp.analysis import Analysis, KataAnalysis
 from alphago.play.gtp.analysis_options import read_options
 from alphago.play.gtp.arguments import MOST, Failure, read_colour, read_integer, read_number
+from alphago.play.gtp.greetings import GREETINGS
 from alphago.play.models.model import Model, shipped_models
 from alphago.play.models.opening import model_for_size, open_model
-
-#: Lizzie reads the second field, and warns of anything older than Leela Zero 0.15.
-GTP_VERSION = f"0.17.{__version__}"
 
 
 class Commands:
@@ -52,11 +49,7 @@ class Commands:
         self._load(size)
         self.game = GoGame(size, KOMI, rules=self._rules)
         self.table: dict[str, Callable[..., str | Analysis | None]] = {
-            "protocol_version": lambda: "2",
-            "name": lambda: "AlphaGo reproduction",
-            "version": lambda: GTP_VERSION,
-            "known_command": lambda name: str(name in self.table).lower(),
-            "list_commands": lambda: "\n".join(self.table),
+            **GREETINGS,
             "quit": self.rest,
             "boardsize": self.boardsize,
             "clear_board": lambda: self._clear(self.game.size),

@@ -3,7 +3,6 @@
 import inspect
 import io
 import queue
-import re
 import threading
 from collections.abc import Callable, Iterable
 from typing import TextIO
@@ -12,9 +11,9 @@ from alphago.core.errors import InputError
 from alphago.play.gtp.analysis import Analysis
 from alphago.play.gtp.arguments import Failure
 from alphago.play.gtp.commands import Commands
+from alphago.play.gtp.greetings import GREETINGS, split_line
 
 _FILE_COMMANDS = ("loadsgf", "printsgf")
-_GREETINGS = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")
 
 
 class GtpEngine:
@@ -58,13 +57,11 @@ class GtpEngine:
         def write(text: str) -> None:
             print(text, file=out, flush=True)
 
-        words = re.sub(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]", "", line).partition("#")[0].split()
-        if not words:
+        if not (command := split_line(line)):
             return ""
-        number = words.pop(0) if words[0].isascii() and words[0].isdigit() else ""
-        name, *arguments = words or [""]
+        number, name, arguments = command
         try:
-            response = self._call(name.lower(), arguments)
+            response = self._call(name, arguments)
         except (Failure, InputError) as failure:
             write(f"?{number} {' '.join(str(failure).split())}\n")
             return ""
@@ -74,7 +71,7 @@ class GtpEngine:
             write("")
         else:
             write(f"={number} {response or ''}\n")
-        return name.lower()
+        return name
 
     def _call(self, name: str, arguments: list[str]) -> str | Analysis | None:
         if name not in self._commands.table:
@@ -87,6 +84,6 @@ class GtpEngine:
             inspect.signature(command).bind(*arguments)
         except TypeError:
             raise Failure("syntax error") from None
-        if name not in _GREETINGS:
+        if name not in (*GREETINGS, "quit"):
             self._commands.get_ready()
         return command(*arguments)
