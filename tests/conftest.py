@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from alphago.compute import processor
 from alphago.core.settings import bundled
 from alphago.games.go.records.ingest import read_games
 from alphago.play.gtp.client import GtpProgram
@@ -50,3 +51,12 @@ def sample(sample_file):
 @pytest.fixture(scope="session")
 def model():
     return ClassicModel("9x9")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def same_arithmetic_on_every_processor():
+    """So that `int8` is always tested, and training is in float32 unless a test asks otherwise."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(processor, "multiplies_bytes", lambda: True)
+        patch.setattr(processor, "trains_faster_in_bfloat16", lambda: False)
+        yield

@@ -32,6 +32,7 @@ _PLAYERS = {**_MOVES, b"1": BLACK, b"2": WHITE}
 _SETUP = {b"AB": BLACK, b"AW": WHITE, b"AE": 0}
 _INFO = {*b"GM SZ KM HA RE PB PW BR WR DT RU EV GN PC".split()}
 _NODE = b";"  # Stands among the properties where a node starts.
+_BARE_MOVES = b";;"  # Stands for all the nodes after the first, if each is a move and no more.
 _PASSES = (b"", b"tt", b"pass", b"zz")
 
 # A "]" that is followed by nothing that SGF allows there must be part of the text.
@@ -39,6 +40,12 @@ _STRAY_BRACKET = re.compile(
     rb"(?<!\\)\](?!\s*(?:\[|[A-Za-z]+\s*\[|[;()][\s;()]*(?:[A-Za-z]+\s*\[|$)))"
 )
 _TEXT_VALUE_WITH_MOVE = re.compile(rb"\\\][^\]]*;\s*[BW]\[[a-t]{0,2}\]")
+# Most records are a first node and then bare moves, which are read much faster in one piece.
+_BARE_GAME = re.compile(
+    rb"(\(\s*+;(?:\s*+[A-Z]{1,8}+(?:\s*+\[(?:[^\\\]]++|\\.)*+\])++)*+)\s*+"
+    rb"((?:;[BW]\[[a-t]{0,2}+\]\s*+)++)\)",
+    re.DOTALL,
+)
 
 Property = tuple[bytes, bytes]
 
@@ -147,6 +154,8 @@ def _illegal(number: int, why: str) -> Unusable:
 
 def _main_line(text: bytes) -> list[Property]:
     """Every (name, value) on the path that always takes the first variation."""
+    if bare := _BARE_GAME.match(text):
+        return [*_main_line(bare[1] + b")"), (_BARE_MOVES, bare[2])]
     text = re.sub(rb"^\(\s*(?=[A-Z])", b"(;", text)
     tokens, end = sgf_grammar.tokenise(text)
     if ("D", b")") not in tokens and text[end:].strip():
@@ -209,6 +218,8 @@ def _stones(
             played.append(_MOVES[name] * point)
             notes[in_node:] = [(len(played), note) for _, note in notes[in_node:]]
             in_node = len(notes)
+        elif name == _BARE_MOVES:
+            played += _bare_moves(value, size, len(played))
         elif name == b"PL" and (colour := _PLAYERS.get(value.strip()[:1].upper())):
             turns[len(played)] = colour
         elif name in _SETUP and value.strip() and len(played) <= MAX_MOVES:
@@ -225,6 +236,20 @@ def _stones(
     last = {len(played): turns[len(played)]} if len(played) in turns and not until_edit else {}
     edits = {n: Edit(setups.get(n, {}), last.get(n)) for n in sorted({*setups, *last})}
     return played, edits, notes
+
+
+@functools.cache
+def _moves_by_node(size: int) -> dict[bytes, int]:
+    points = _points(size).items()
+    return {b"%s[%s]" % (name, at): _MOVES[name] * point for name in _MOVES for at, point in points}
+
+
+def _bare_moves(text: bytes, size: int, before: int) -> list[int]:
+    known, nodes = _moves_by_node(size), text.replace(b";", b" ").split()
+    return [
+        known.get(node) or _MOVES[node[:1]] * _odd_move(node[2:-1], size, number)
+        for number, node in enumerate(nodes, before + 1)
+    ]
 
 
 def _odd_move(value: bytes, size: int, number: int) -> int:

@@ -45,7 +45,7 @@ def split_records(stream: Any) -> Iterator[bytes | Unusable]:
     """The text of each record. At least one item comes out, if only to say that there is none."""
     buffer, found, oversize = b"", False, False
     chunks = _chunks(stream)
-    more, examined = True, 0
+    more, examined = True, _CHUNK // 8  # So a file of usual length is looked through once.
     while more:
         failure = None
         try:
