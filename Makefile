@@ -88,8 +88,13 @@ lint: $(INSTALLED) ## run ruff and mypy
 	$(BIN)/mypy
 
 bench: $(INSTALLED) ## measure the speed of planes, rollouts and the search
+ifdef AGAINST
+	@$(BIN)/python -m experiments.against $(call quote,$(AGAINST)) --run $(call quote,$(PIPELINE)) $(GAMES) \
+		$(if $(PACHI),--pachi $(call quote,$(PACHI)))
+else
 	@$(BIN)/alphago bench --size $(SIZE) $(GAMES) $(CHANGES) $(if $(THREADS),--threads $(THREADS)) \
 		$(OWN_MODEL) $(if $(PACHI),--pachi $(call quote,$(PACHI)))
+endif
 
 help: ## show this
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -102,3 +107,4 @@ help: ## show this
 	@echo 'play:      MODEL=folder'
 	@echo 'fig5:      SGF=game MOVE=n MODEL=folder OUT=file.svg'
 	@echo 'bench:     SIZE=19 THREADS=n MODEL=folder SGF=games PACHI=command'
+	@echo '           or AGAINST=checkout SGF=games PACHI=command PIPELINE=name, to compare two checkouts'

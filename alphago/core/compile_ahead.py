@@ -1,6 +1,7 @@
 """Compiling the largest kernels on a second core, while this process compiles the others."""
 
 import atexit
+import contextlib
 import importlib
 import os
 import pickle
@@ -36,7 +37,7 @@ def compile_ahead(*calls: tuple[Any, ...]) -> None:
     )
     atexit.register(helper.kill)
     assert helper.stdin
-    with helper.stdin as pipe:
+    with contextlib.suppress(BrokenPipeError), helper.stdin as pipe:
         pickle.dump(wanted, pipe)
     for kernel in signatures:
         kernel.helper = helper

@@ -139,6 +139,7 @@ class _Translation(JITCodeLibrary):
 class _Whole(JITCodeLibrary):
     """A kernel that Python calls, with all that it calls."""
 
+    _linking_libraries: list[Any]
     _optimize_functions = _Translation._optimize_functions
 
     def finalize(self) -> None:

@@ -42,3 +42,26 @@ def test_editing_a_callee_recompiles_its_caller(tmp_path, statement, call):
         return int(done.stdout), "Compiling" in done.stderr
 
     assert [asked(1), asked(1), asked(2)] == [(1, True), (1, False), (2, True)]
+
+
+def test_a_kernel_is_compiled_ahead_by_another_process(tmp_path):
+    package = tmp_path / "alphago"
+    shutil.copytree(ROOT / "alphago/core", package / "core")
+    shutil.copy(ROOT / "alphago/__init__.py", package)
+    (package / "rules.py").write_text(KERNEL.format("", "answer", 42))
+    program = """
+from alphago.core import compile_ahead as ahead
+from alphago.rules import answer
+ahead.core_count, ahead.sys.executable = lambda: 2, ahead.sys.argv[1]
+ahead.compile_ahead((answer,))
+print(answer(), bool(answer.helper), answer.stats.cache_misses.total())
+"""
+
+    def asked(cache, helper=sys.executable):
+        environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+        command = [sys.executable, "-c", program, helper]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    assert asked(tmp_path / "cache") == ["42", "True", "0"]
+    assert asked(tmp_path / "cache") == ["42", "False", "0"]
+    assert asked(tmp_path / "other", helper="false") == ["42", "True", "1"]

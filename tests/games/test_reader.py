@@ -291,3 +291,21 @@ def test_mutated_records_give_a_legal_game_or_a_named_error(tmp_path):
                 assert np.array_equal(reading.game().move_array(), reading.moves)
             outcomes.add(reading if isinstance(reading, str) else "game")
     assert {"game", "bad syntax", "the record ends early", "no SGF record found"} <= outcomes
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_bare_moves_read_the_same_as_moves_with_other_properties(seed):
+    rng = random.Random(seed)
+    root = rng.sample(["PL[W]", "AB[aa][bb]", "B[cc]", "C[a\\];B[dd\\]]", "HA[2]", "KM [5]\n"], 2)
+    points = [*(a + b for a in "abcdefghi" for b in "abcdefghi"), "", "", "tt", "ts", "a"]
+    nodes = [f";{rng.choice('BW')}[{rng.choice(points)}]" for _ in range(rng.randint(1, 9))]
+    text = "(;SZ[9]" + "".join(root) + rng.choice(["", "\r\n", " "]).join(nodes)
+
+    def reading(ending):
+        try:
+            record = parse((text + ending).encode(), for_training=bool(seed % 2))
+        except Unusable as refusal:
+            return refusal.args
+        return {**vars(record), "moves": record.moves.tolist()}
+
+    assert reading(")") == reading("BL[30])")

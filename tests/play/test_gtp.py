@@ -1,3 +1,4 @@
+import io
 import random
 import re
 import subprocess
@@ -8,6 +9,7 @@ from alphago import api
 from alphago.games.go.coords import from_vertex
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.writing import write_game
+from alphago.play.gtp.greetings import COMMAND_NAMES, greet
 from tests.helpers import COMMAND, alphago, assert_refused, diagram
 from tests.play.test_engine import FINISHED
 
@@ -230,7 +232,7 @@ def test_playing_never_imports_tensorflow():
     modules = subprocess.run(
         [COMMAND[0], "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "onnxruntime" in modules
+    assert "alphago.classic.networks.runtime" in modules
     assert not {"tensorflow", "keras"} & set(modules)
 
 
@@ -389,3 +391,12 @@ def test_a_suicide_stays_played_when_the_rules_change(engine):
     says(engine, ("kgs-rules japanese", "="), ("undo", "="))
     assert "X" not in engine.send("showboard")
     assert engine.send("kgs-genmove_cleanup b").startswith("= ")
+
+
+def test_greetings_are_answered_as_the_engine_would_before_it_is_loaded():
+    opening = ["name", "", "7 VERSION # why", "known_command play", "list_commands"]
+    others = [b"known_command", b"name"]
+    out, engine = io.StringIO(), api.gtp("9x9")
+    assert list(greet([*map(str.encode, opening), *others], out)) == others
+    assert out.getvalue() == "".join(f"{engine.send(line)}\n\n" for line in opening if line)
+    assert tuple(engine._commands.table) == COMMAND_NAMES

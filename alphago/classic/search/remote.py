@@ -157,7 +157,7 @@ class Dispatcher(Worker):
     def run(self, serve_at: int, adapt: bool) -> None:
         state, group = self._tree.state, self._group
         group.heard = time.monotonic()
-        arguments = self._arguments()
+        arguments = self._arguments(0)
         while not state["stop"]:
             if state["simulations"] >= state["budget"]:
                 with group.lock:
@@ -173,7 +173,7 @@ class Dispatcher(Worker):
             with group.lock:
                 group.holding.add(self)
             try:
-                run_simulations(*arguments, 0)
+                run_simulations(*arguments)
                 answered = self._consult()
             finally:
                 self.withdraw()  # Whatever a dead or slow worker has left undone.

@@ -49,18 +49,19 @@ class Worker:
         """Have the simulations compiled on another core, with the rollouts that judge an ending."""
         policy, counts = self._models.rollout, np.zeros(0, np.int64)
         compile_ahead(
-            (run_simulations, *self._arguments(), 0),
+            (run_simulations, *self._arguments(0)),
             (roll_out_many, self.rollout, policy, self.walker["board"], counts, counts),
         )
 
-    def _arguments(self) -> tuple[Any, ...]:
+    def _arguments(self, batch: int) -> tuple[Any, ...]:
+        """Those of `run_simulations`."""
         policies = self._models.tree, self._models.rollout
-        return self._tree, self.queues, self.walker, self.rollout, self.ladders, *policies
+        return self._tree, self.queues, self.walker, self.rollout, self.ladders, *policies, batch
 
     def run(self, serve_at: int, adapt: bool) -> None:
         """Work until the search ends. Serve a queue when `serve_at` requests wait; at 0, never."""
-        arguments = self._arguments()
-        while (why := run_simulations(*arguments, serve_at)) != FINISHED:
+        arguments = self._arguments(serve_at)
+        while (why := run_simulations(*arguments)) != FINISHED:
             if not self.serve() and why == BLOCKED:
                 time.sleep(1e-4)  # Another thread is evaluating the one leaf worth a visit.
             if adapt:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from alphago.core.arrays import Array
+from alphago.core.errors import InputError
 from alphago.core.jit import inline, kernel, prefetch
 
 # A slot holds a key and its value in one word, so that the cache holds twice as many. 0 is free.
@@ -46,6 +47,8 @@ def _fill(table: Array, keys: Array, values: Array) -> None:
 
 def new_table(keys: Array, values: Array) -> Array:
     """Earlier keys are found faster, so give the common ones first."""
+    if values.max(initial=0) >> _VALUE_BITS:
+        raise InputError(f"a linear policy may have {1 << _VALUE_BITS:,} patterns, counting images")
     table = np.zeros(1 << (2 * len(keys)).bit_length(), np.int64)
     _fill(table, np.ascontiguousarray(keys, np.int64), np.ascontiguousarray(values, np.int64))
     return table
