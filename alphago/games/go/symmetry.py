@@ -6,7 +6,7 @@ import hashlib
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.games.go.coords import GRID, POINT_OF
+from alphago.games.go.coords import GRID, PASS, POINT_OF
 
 SYMMETRIES = 8
 
@@ -27,12 +27,20 @@ def point_images(size: int) -> Array:
     return images
 
 
+@functools.cache
+def _move_images(size: int) -> Array:
+    """[symmetry, move]. White's moves are negative, and so count from the end."""
+    images = point_images(size)
+    return np.concatenate([images, -images[:, :0:-1]], axis=1).astype("<i2")
+
+
 def canonical_hash(size: int, moves: Array, setup: int) -> int:
     """64 bits that a game shares with its rotations and reflections, final passes aside."""
-    stones = np.flatnonzero(np.abs(moves) > 1)
-    moves = moves[: stones[-1] + 1 if len(stones) else 0]
-    images = (point_images(size)[:, np.abs(moves)] * np.sign(moves)).astype("<i2")
+    end = len(moves)
+    while end and abs(moves[end - 1]) <= PASS:
+        end -= 1
+    images = _move_images(size).take(moves[:end], axis=1)
     images[:, :setup].sort(axis=1)
-    least = min(image.tobytes() for image in images)
+    least = min(map(np.ndarray.tobytes, images))
     digest = hashlib.blake2b(b"%d %d " % (size, setup) + least, digest_size=8).digest()
     return int.from_bytes(digest, "little")

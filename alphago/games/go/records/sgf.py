@@ -1,6 +1,7 @@
 """The one SGF reader. Its tokens come from sgfmill."""
 
 import functools
+import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from alphago.games.go.coords import (
     BLACK,
     MAX_SIZE,
     MIN_SIZE,
+    NOWHERE,
     PASS,
     WHITE,
     colour_of,
@@ -240,16 +242,16 @@ def _stones(
 
 @functools.cache
 def _moves_by_node(size: int) -> dict[bytes, int]:
-    points = _points(size).items()
+    points = (_points(size) | dict.fromkeys(_PASSES, PASS)).items()
     return {b"%s[%s]" % (name, at): _MOVES[name] * point for name in _MOVES for at, point in points}
 
 
 def _bare_moves(text: bytes, size: int, before: int) -> list[int]:
     known, nodes = _moves_by_node(size), text.replace(b";", b" ").split()
-    return [
-        known.get(node) or _MOVES[node[:1]] * _odd_move(node[2:-1], size, number)
-        for number, node in enumerate(nodes, before + 1)
-    ]
+    moves = list(map(known.get, nodes, itertools.repeat(NOWHERE)))
+    for i, node in enumerate(nodes if NOWHERE in moves else ()):
+        moves[i] = moves[i] or _MOVES[node[:1]] * _odd_move(node[2:-1], size, before + i + 1)
+    return moves
 
 
 def _odd_move(value: bytes, size: int, number: int) -> int:
