@@ -1,14 +1,17 @@
+import functools
 import os
 from pathlib import Path
 
 import pytest
 
+from alphago import api
 from alphago.compute import processor
 from alphago.core.settings import bundled
 from alphago.games.go.records.ingest import read_games
 from alphago.play.gtp.client import GtpProgram
 from alphago.play.matches.entrants import find_program
 from alphago.play.models.classic import ClassicModel
+from tests.helpers import TINY_GAME_RUN
 
 
 def _program(name):
@@ -60,3 +63,24 @@ def same_arithmetic_on_every_processor():
         patch.setattr(processor, "multiplies_bytes", lambda: True)
         patch.setattr(processor, "trains_faster_in_bfloat16", lambda: False)
         yield
+
+
+@pytest.fixture(params=["stockfish", "fairy-stockfish"])
+def outside_engine(request):
+    """A game, and a program that plays it."""
+    return {"stockfish": "chess", "fairy-stockfish": "shogi"}[request.param], _program(
+        request.param
+    )
+
+
+@pytest.fixture(scope="session")
+def game_run(tmp_path_factory):
+    """A function that gives the folder of a very short run of chess or shogi."""
+
+    @functools.cache
+    def run(game):
+        folder = tmp_path_factory.mktemp(game)
+        api.run(f"alphazero-{game}", out=folder, settings=TINY_GAME_RUN)
+        return folder
+
+    return run

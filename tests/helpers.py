@@ -25,6 +25,14 @@ ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "alphago"]
 #: What a slow machine says while it works.
 PROGRESS = re.compile(r"Compiling .*|[\w -]+: \d+%, [\d:]+ left( \(.*\))?")
+TINY_GAME_RUN = {
+    "threads": 1,
+    "max_moves": 20,
+    "loop": {"iterations": 2, "games": 2},
+    "self_play": {"simulations": 2, "considered": 2},
+    "network": {"filters": 4, "blocks": 1, "units": 4, "steps": 2, "batch": 8, "curve_points": 1},
+    "evaluate": {"games": 2, "simulations": 2},
+}
 
 
 def diagram(text, to_move=BLACK, komi=7.5):

@@ -20,17 +20,22 @@ from alphago.stages.zero.migration import upgraded_window
 from alphago.training.log import read_rows
 from alphago.zero.replay import Sample
 
-ARCHIVES = sorted(Path(__file__).with_name("stored").glob("version-*.tar.xz"))
+STORED = Path(__file__).with_name("stored")
+ARCHIVES = sorted(STORED.glob("version-*.tar.xz"))
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.partition(".")[0])
-def expected(request, tmp_path, monkeypatch):
-    with tarfile.open(request.param) as archive:
+def unpacked(file, tmp_path, monkeypatch):
+    with tarfile.open(file) as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             (tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
     monkeypatch.chdir(tmp_path)
     return json.loads(Path("expected.json").read_text())
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.partition(".")[0])
+def expected(request, tmp_path, monkeypatch):
+    return unpacked(request.param, tmp_path, monkeypatch)
 
 
 def weights(file):
@@ -99,6 +104,19 @@ def test_a_match_goes_on_from_its_games(expected):
 
 
 def test_a_log_and_an_exports_index_are_still_read():
-    stored = Path(__file__).with_name("stored")
-    assert [row["stage"] for row in read_rows(stored / "log-1.jsonl")] == ["sl"] * 3
-    assert read_json(stored / "export-1.json", "export")["files"] == ["dual.keras", "dual.onnx"]
+    assert [row["stage"] for row in read_rows(STORED / "log-1.jsonl")] == ["sl"] * 3
+    assert read_json(STORED / "export-1.json", "export")["files"] == ["dual.keras", "dual.onnx"]
+
+
+def test_a_run_and_a_match_of_chess_go_on(tmp_path, monkeypatch):
+    expected = unpacked(STORED / "chess-1.tar.xz", tmp_path, monkeypatch)
+    position = api.GamePosition("chess").play("e2e4")
+    assert api.load("runs/chess").policy(position) == pytest.approx(expected["policy"], abs=1e-5)
+    assert api.run("chess.toml")["ran"] == ["report"]
+    next(Path("runs/chess").glob("stages/self-play-*/stage.json")).unlink()
+    assert api.run("chess.toml", until="self-play")["ran"] == ["self-play"]
+    assert api.load("runs/chess").policy(position) == pytest.approx(expected["policy"], abs=1e-5)
+    played = {file: file.stat().st_mtime_ns for file in Path("match").glob("*.pgn")}
+    match = api.match(["p", "material"], game="chess", games=4, model="runs/chess", out="match")
+    assert len(played) == 2 and match["games"] == 4
+    assert played == {file: file.stat().st_mtime_ns for file in played}

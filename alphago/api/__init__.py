@@ -26,11 +26,14 @@ from alphago.api.commands import (
     review,
     run,
     serve,
+    uci,
+    usi,
 )
 from alphago.core.errors import InputError
 
 if TYPE_CHECKING:
     from alphago.api.examples import Batch, batches
+    from alphago.api.games import GameModel, GamePosition, GameTree
     from alphago.api.model import Model, load
     from alphago.api.position import Position
     from alphago.api.tree import Tree
@@ -39,6 +42,9 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "Batch": "examples",
     "batches": "examples",
+    "GameModel": "games",
+    "GamePosition": "games",
+    "GameTree": "games",
     "Model": "model",
     "load": "model",
     "Position": "position",
@@ -47,6 +53,9 @@ _MODULE_OF = {
 
 __all__ = [
     "Batch",
+    "GameModel",
+    "GamePosition",
+    "GameTree",
     "InputError",
     "Model",
     "Position",
@@ -66,6 +75,8 @@ __all__ = [
     "review",
     "run",
     "serve",
+    "uci",
+    "usi",
 ]
 
 

@@ -4,6 +4,7 @@ Each imports what it needs when it is called, which keeps the small commands qui
 `force` lets a command replace a file that it did not write.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -158,8 +159,9 @@ def evaluate(
 def match(
     players: Sequence[str],
     *,
-    size: int,
+    size: int | None = None,
     games: int,
+    game: str = "go",
     model: _Path | None = None,
     out: _Path | None = None,
     search: _Settings = None,
@@ -169,14 +171,23 @@ def match(
     """A round robin. `terms` are the command's other options, such as `komi` and `main_time`.
 
     With `sprt=(0, 50)`, two players play until either of those is accepted as the first one's
-    lead in Elo, and `games` is the most that they play.
+    lead in Elo, and `games` is the most that they play. Go needs a `size`; any other `game` is one
+    of OpenSpiel's.
     """
+    terms |= {"games": games} | ({} if size is None else {"size": size})
+    how = Path(out) if out else None, model, dict(search or {})
+    if game != "go":
+        from alphago.play.matches.game_match import GameMatchSettings, run_game_match
+
+        for name in {"size", "komi", "handicap"} & {*terms}:
+            raise InputError(f"{name}: is for Go, and not for {game}")
+        others = GameMatchSettings.parse({**terms, "game": game}, "match")
+        return run_game_match(list(players), others, *how, force=force)
     from alphago.play.matches.match import MatchSettings, run_match
 
-    settings = MatchSettings.parse({"size": size, "games": games, **terms}, "match")
-    return run_match(
-        list(players), settings, Path(out) if out else None, model, dict(search or {}), force=force
-    )
+    if size is None:
+        raise InputError("match: give the board's size with --size, or another game with --game")
+    return run_match(list(players), MatchSettings.parse(terms, "match"), *how, force=force)
 
 
 def gtp(
@@ -188,6 +199,24 @@ def gtp(
 
     _check_range("seed", seed, 0, 2**63)
     return GtpEngine(Commands(model, dict(search or {}), seed, force))
+
+
+def _serve_engine(game: str, model: _Path | None, search: _Settings) -> None:
+    from alphago.play.uci.server import UciEngine
+
+    if not (sys.stdin and sys.stdout):
+        raise InputError("an engine talks on standard input and output, but one of them is closed")
+    UciEngine(game, model, search or {}, sys.stdout).serve(sys.stdin.buffer)
+
+
+def uci(model: _Path | None = None, *, search: _Settings = None) -> None:
+    """Be a chess engine on standard input and output, until the client quits."""
+    _serve_engine("chess", model, search)
+
+
+def usi(model: _Path | None = None, *, search: _Settings = None) -> None:
+    """Be a shogi engine on standard input and output, until the client quits."""
+    _serve_engine("shogi", model, search)
 
 
 def review(

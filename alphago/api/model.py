@@ -16,6 +16,7 @@ from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.games.go.game import GoGame
 from alphago.play.engine.engine import Engine
+from alphago.play.models.model import game_of
 from alphago.play.models.opening import open_model
 
 #: From a list of positions to an array, as `Model.policy` or `Model.value` gives.
@@ -26,8 +27,15 @@ _POLICIES = ("sl", "rl", "rollout", "tree")
 _AT_ONCE = 64  # Positions in one call of a network.
 
 
-def load(name: str | Path) -> "Model":
-    """A shipped model ("9x9", "19x19" or "zero-9x9"), a model's folder, or a run's."""
+def load(name: str | Path) -> Any:
+    """A shipped model, such as "19x19", a model's folder, or a run's.
+
+    It gives a `Model` for Go, and a `GameModel` for another game.
+    """
+    if isinstance(name, str | Path) and game_of(name) != "go":
+        from alphago.api.games import GameModel
+
+        return GameModel(name)
     return Model(name)
 
 

@@ -30,6 +30,7 @@ GameFile = Annotated[Path, Argument(help="An SGF file; of a collection, the firs
 Size = Annotated[int, Option(help="Board size, 5 to 19.")]
 _MODEL_HELP = "A model folder, or 9x9, 19x19 or zero-9x9."
 ModelName = Annotated[str | None, Option("--model", help=_MODEL_HELP)]
+GameModelName = Annotated[str | None, Option("--model", help="A model's folder, or a run's.")]
 Seconds = Annotated[float | None, Option(help="Time for each move.")]
 Simulations = Annotated[int | None, Option(help="Simulations for each move.")]
 Threads = Annotated[int | None, Option(help="Search threads.")]
@@ -196,19 +197,45 @@ def gtp(
 
 
 @app.command()
+def uci(
+    model: GameModelName = None,
+    seconds: Seconds = None,
+    simulations: Simulations = None,
+    changes: SearchChanges = None,
+) -> None:
+    """Be a chess engine, for any program that speaks UCI."""
+    api.uci(model, search=_given(changes, seconds=seconds, simulations=simulations))
+
+
+@app.command()
+def usi(
+    model: GameModelName = None,
+    seconds: Seconds = None,
+    simulations: Simulations = None,
+    changes: SearchChanges = None,
+) -> None:
+    """Be a shogi engine, for any program that speaks USI."""
+    api.usi(model, search=_given(changes, seconds=seconds, simulations=simulations))
+
+
+@app.command()
 def match(
     players: Annotated[
-        list[str], Argument(help="Such as rvp, rp:c_puct=3, sl, uct, gnugo, or a GTP command.")
+        list[str],
+        Argument(help="Such as rvp, rp:c_puct=3, sl, uct, gnugo, or an engine's command."),
     ],
-    size: Size,
     games: Annotated[int, Option(help="For each pair of players.")],
+    size: Annotated[int | None, Option(help="Of the Go board, 5 to 19.")] = None,
+    game: Annotated[str, Option(help="Or one of OpenSpiel's, such as chess or shogi.")] = "go",
     model: ModelName = None,
     seconds: Seconds = None,
     simulations: Simulations = None,
     threads: Threads = None,
     changes: SearchChanges = None,
-    komi: float = 7.5,
-    handicap: Annotated[int, Option(help="Stones that the earlier-named player gives.")] = 0,
+    komi: Annotated[float | None, Option(help="[default: 7.5]")] = None,
+    handicap: Annotated[
+        int | None, Option(help="Stones that the earlier-named player gives.")
+    ] = None,
     opening_moves: Annotated[int, Option(help="Random moves that vary the games.")] = 2,
     main_time: Annotated[int, Option(help="Seconds on each player's clock.")] = 0,
     byoyomi: Annotated[int, Option(help="Seconds in a period of overtime.")] = 0,
@@ -241,7 +268,7 @@ def match(
         komi=komi, handicap=handicap, opening_moves=opening_moves, seed=seed, parallel=parallel
     )
     terms |= _given(main_time=main_time, byoyomi=byoyomi, periods=periods, timeout=timeout)
-    terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo, sprt=sprt)
+    terms |= _given(cluster=cluster, anchor=anchor, anchor_elo=anchor_elo, sprt=sprt, game=game)
     result = api.match(
         players, size=size, games=games, model=model, out=out, search=search, force=force, **terms
     )

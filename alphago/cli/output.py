@@ -59,7 +59,7 @@ def show_match(result: Result) -> None:
         )
         print(f"{elo['value']:6.0f}  {interval:>15}  {player['name']}")
     for forfeit in result["forfeits"]:
-        print(f"forfeit in {forfeit['sgf']}: {forfeit['reason']}")
+        print(f"forfeit in {forfeit.get('sgf') or forfeit['record']}: {forfeit['reason']}")
     print(f"\n{result['games']} games, {result['repeated']} of them repeats, in {result['folder']}")
     if "sprt" in result:
         _show_sprt(result["sprt"], result["pairs"][0]["player"])

@@ -5,12 +5,11 @@ import logging
 import os
 import socket
 import threading
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, cast
 
-from alphago.compute.executor import Function
+from alphago.compute.executor import Function, Remade
 from alphago.compute.threads import Result, Task, in_order
 from alphago.core.errors import InputError
 from alphago.core.progress import muted
@@ -23,7 +22,6 @@ except ImportError:
 
 _KNOCK_SECONDS, _JOIN_SECONDS = 5, 20
 _RETRIES = 10  # Of a unit whose worker died.
-_VERSIONS_KEPT = 32  # Shared functions that a worker keeps built.
 _joined: list[str] = []
 
 
@@ -61,23 +59,9 @@ def _join(address: str) -> None:
     _joined.append(address)
 
 
-class _Shared:
-    """Travels with each unit as a mere reference, and is built where it is first called."""
-
-    def __init__(self, build: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._key, self._reference = uuid.uuid4(), ray.put((build, arguments))
-
-    def __call__(self, *arguments: Any) -> Any:
-        slot = _slot(self._key)
-        if not slot:
-            build, given = ray.get(self._reference)
-            slot.append(build(*given))
-        return slot[0](*arguments)
-
-
-@functools.lru_cache(_VERSIONS_KEPT)
-def _slot(key: uuid.UUID) -> list[Any]:
-    return []
+def _built(reference: Any) -> Any:
+    build, arguments = ray.get(reference)
+    return build(*arguments)
 
 
 def _call(work: Callable[[Task], Result], unit: Task) -> Result:
@@ -114,7 +98,8 @@ class Cluster:
         return max(int(ray.cluster_resources().get("CPU", 0) // self._needs["num_cpus"]), 1)
 
     def shared(self, build: Callable[..., Function], *arguments: Any) -> Function:
-        return cast(Function, _Shared(build, arguments))
+        """The arguments travel with each unit as a mere reference."""
+        return cast(Function, Remade(functools.partial(_built, ray.put((build, arguments)))))
 
     def map(self, work: Callable[[Task], Result], units: Iterable[Task]) -> Iterator[Result]:
         references = (self._task.remote(work, unit) for unit in units)

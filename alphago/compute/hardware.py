@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from alphago.compute.executor import Executor, Threads
+from alphago.compute.executor import Executor, Processes, Threads
 from alphago.core.settings import Settings
 
 
@@ -17,10 +17,13 @@ class Hardware(Settings):
     mixed_precision: bool | Literal["auto"] = "auto"  # Which is on for a CPU that gains by it.
 
 
-def executor_for(cluster: str | None, threads: int, gpu: bool = False, cores: int = 1) -> Executor:
-    """`threads` units run at once here. On a cluster, each is given `cores` cores."""
+def executor_for(
+    cluster: str | None, threads: int, gpu: bool = False, cores: int = 1, in_python: bool = False
+) -> Executor:
+    """`threads` units run at once here: as processes, if their work is mostly `in_python`. On a
+    cluster, each is given `cores` cores."""
     if not cluster:
-        return Threads(threads)
+        return Processes(threads) if in_python and threads > 1 else Threads(threads)
     from alphago.compute.cluster import Cluster
 
     return Cluster(cluster, gpu, cores)

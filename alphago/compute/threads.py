@@ -11,6 +11,8 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_IDLE_SECONDS = 300
+
 
 def map_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
@@ -29,6 +31,19 @@ def map_processes(
 
     pool = ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),))
     return _map(pool, work, tasks, workers)
+
+
+def map_lasting_processes(
+    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> Iterator[Result]:
+    """`map_processes`, with workers that stay for the next call, and keep what they have loaded."""
+    from loky import get_reusable_executor
+
+    pool = get_reusable_executor(
+        workers, timeout=_IDLE_SECONDS, initializer=_end_with, initargs=(os.getpid(),)
+    )
+    futures = (pool.submit(work, task) for task in tasks)
+    return in_order(futures, workers, Future.result, Future.cancel)
 
 
 def _map(

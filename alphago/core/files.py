@@ -18,10 +18,13 @@ VERSIONS = {
     "game store": 1,
     "planes": 1,
     "network": 3,  # Version 2 may have a score head, and version 3 names its planes.
-    "dual network": 2,  # Version 2 names its planes, and its board need not be square.
+    # Version 2 names its planes, and its board need not be square. Version 3 may have planes of
+    # moves, and planes that hold counts.
+    "dual network": 3,
     "replay window": 1,
     "linear policy": 1,
     "model": 1,
+    "game model": 1,
     "checkpoint": 1,
     "stage": 1,
     "stopwatch": 1,

@@ -52,10 +52,24 @@ class Paths(NamedTuple):
 class Leaves(NamedTuple):
     """The positions at the ends of some paths, as the player to move sees them."""
 
-    planes: Array  # uint8 [leaf, row, column, plane], of zeros and ones.
+    planes: Array  # uint8 [leaf, row, column, plane]; see `Game.plane_units`.
     legal: Array  # int16 [leaf, max_legal]: the legal actions, up to `counts`.
     counts: Array  # Zero where the game is over.
     rewards: Array  # From -1 to 1, where the game is over.
+
+    @classmethod
+    def empty(cls, count: int, game: "Game") -> "Leaves":
+        """So many finished games, all drawn, for `step` to fill in."""
+        planes = np.zeros((count, *game.shape), np.uint8)
+        legal = np.zeros((count, game.max_legal), np.int16)
+        return cls(planes, legal, np.zeros(count, np.int64), np.zeros(count))
+
+    def allowed(self, actions: int) -> Array:
+        """bool [leaf, action]: is it legal?"""
+        allowed = np.zeros((len(self.counts), actions), bool)
+        leaves, places = np.nonzero(np.arange(self.legal.shape[1]) < self.counts[:, None])
+        allowed[leaves, self.legal[leaves, places]] = True
+        return allowed
 
 
 class Game(Protocol):
@@ -63,7 +77,10 @@ class Game(Protocol):
 
     shape: tuple[int, int, int]  # Rows, columns and planes.
     plane_names: tuple[str, ...]
+    #: What a count of one is worth to the network in each plane; None if all hold only 0 and 1.
+    plane_units: Array | None
     actions: int
+    move_planes: int  # If an action is `cell * move_planes + plane`; otherwise 0.
     max_legal: int  # In any one position.
     max_moves: int  # A game that lasts so long is stopped.
     discount: int  # Turns a value into one for whoever moved before: -1 with two players.

@@ -22,6 +22,8 @@ class PythonGame(ABC, Generic[State]):
     max_moves: int
     first_state: State
     discount = -1
+    plane_units: Array | None = None
+    move_planes = 0
 
     def __init__(self) -> None:
         rows, columns, planes = self.shape
@@ -50,13 +52,7 @@ class PythonGame(ABC, Generic[State]):
         return [(self.first_state, 0)] * count
 
     def step(self, states: list[tuple[State, int]], paths: Paths) -> Leaves:
-        count = len(paths.games)
-        leaves = Leaves(
-            np.zeros((count, *self.shape), np.uint8),
-            np.zeros((count, self.max_legal), np.int16),
-            np.zeros(count, np.int64),
-            np.zeros(count),
-        )
+        leaves = Leaves.empty(len(paths.games), self)
         for leaf, (game, length, actions) in enumerate(zip(*paths, strict=True)):
             state = functools.reduce(self.after, actions[:length].tolist(), states[game][0])
             if len(legal := self.legal_actions(state)):

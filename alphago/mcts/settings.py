@@ -1,5 +1,6 @@
 """The settings that every search has. The defaults are those of 2016 (Extended Data Table 5)."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field, model_validator
 from alphago.core.settings import Settings, core_count
 
 Simulations = Annotated[int, Field(ge=1, le=10**9)]
+LIMITS = ("seconds", "simulations")
 
 
 class TreeSettings(Settings):
@@ -35,6 +37,11 @@ class TreeSettings(Settings):
         if self.seconds and self.simulations:
             raise ValueError("give seconds or simulations, not both")
         return self
+
+    def with_changes(self, changes: Mapping[str, Any], source: object) -> Self:
+        """`changed`, in which one kind of limit replaces the other."""
+        limits = dict.fromkeys(LIMITS) if {*LIMITS} & {*changes} else {}
+        return self.changed({**limits, **changes}, source)
 
     @property
     def thread_count(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.progress import say
-from alphago.networks.bits import packed, unpacked
+from alphago.networks.bits import for_device, unpacked
 from alphago.networks.layers import Runner
 
 _BATCHES = (16, 128, 1024)  # Each size costs a compilation, and the last keeps a GPU busy.
@@ -33,7 +33,7 @@ def expect_gpu() -> None:
         )
 
 
-def keras_runner(build: Callable[[], Any], rough: bool = False) -> Runner:
+def keras_runner(build: Callable[[], Any], rough: bool = False, has_counts: bool = False) -> Runner:
     """Runs the model that `build` makes; in bfloat16, if `rough`. Threads may share it."""
     from alphago.networks.backend import ops, precision
 
@@ -58,7 +58,7 @@ def keras_runner(build: Callable[[], Any], rough: bool = False) -> Runner:
         }
 
     together = batched(run)
-    return lambda planes: together(packed(planes))
+    return lambda planes: together(for_device(planes, has_counts))
 
 
 def _architecture(model: Any) -> str:

@@ -24,13 +24,17 @@ def would_lose_parts(folder: Path, parts: Collection[str]) -> bool:
     return any((folder / f"{part}.h5").exists() for part in PARTS if part not in parts)
 
 
+def manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
+    return json_bytes("game model" if "game" in manifest else "model", manifest)
+
+
 def write_model(folder: Path, manifest: Mapping[str, Any], parts: Mapping[str, Path]) -> None:
     """Replace the model as a whole, unless it is already the same or has parts that this lacks."""
     restore_model(folder)
     if not parts or would_lose_parts(folder, parts):
         return
     files = {f"{part}.h5": file.read_bytes() for part, file in parts.items()}
-    files[MANIFEST] = json_bytes("model", manifest)
+    files[MANIFEST] = manifest_bytes(manifest)
     new, old = _beside(folder, "new"), _beside(folder, "old")
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)

@@ -46,8 +46,7 @@ class Pipeline(ABC, Generic[OwnSettings]):
         """Of the model that the finished parts make."""
         stores = [s for name, s in self.stages.items() if name.startswith("ingest") and s.is_done()]
         return {
-            "size": self.settings.size,
-            "komi": self.settings.komi,
+            **self.settings.what_it_plays(),
             "search": chosen(self.settings.search),
             "parts": {part: self.parts[part][0].facts() for part in self.finished_parts()},
             "data": {stage.name: stage.facts() for stage in stores},

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from alphago.core.errors import InputError
-from alphago.core.files import file_digest, json_bytes, read_json, write_bytes, write_json
+from alphago.core.files import file_digest, read_json, write_bytes, write_json
 from alphago.core.outputs import claim
 from alphago.core.progress import say
 from alphago.play.models.model import MANIFEST, PARTS
-from alphago.stages.model_folder import restore_model, would_lose_parts, write_model
+from alphago.stages.model_folder import manifest_bytes, restore_model, would_lose_parts, write_model
 from alphago.stages.pipeline import Pipeline
 from alphago.stages.stage import RECEIPT, Stage
 
@@ -94,7 +94,7 @@ def publish(pipeline: Pipeline[Any]) -> None:
                     f"the new {PARTS[part]} is {file}"
                 )
     else:
-        new[_MANIFEST] = [hashlib.sha256(json_bytes("model", manifest)).hexdigest()]
+        new[_MANIFEST] = [hashlib.sha256(manifest_bytes(manifest)).hexdigest()]
     if not new:
         return
     old = _our_digests(pipeline)

@@ -21,13 +21,15 @@ from alphago.stages.pipeline_files import find_pipeline, load_settings, read_pip
 from alphago.stages.publishing import claim_results, publish
 from alphago.stages.settings import RunSettings
 from alphago.stages.stage import Stage
+from alphago.stages.zero.game_pipeline import GamePipeline
 from alphago.stages.zero.pipeline import ZeroPipeline
 from alphago.training.log import RunLog
 
-#: A file with one of these sections is of that kind. Any other is of the 2016 pipeline.
-_KINDS: dict[str, type[Pipeline[Any]]] = dict.fromkeys(
-    ("loop", "self_play", "network"), ZeroPipeline
-)
+#: A file with one of these keys is of that kind. Any other is of the 2016 pipeline.
+_KINDS: dict[str, type[Pipeline[Any]]] = {
+    "game": GamePipeline,
+    **dict.fromkeys(("loop", "self_play", "network"), ZeroPipeline),
+}
 
 
 def run_pipeline(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,8 +19,17 @@ from alphago.core.settings import Count, Even, Settings, overridden
 from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
-from alphago.mcts.settings import Simulations
-from alphago.zero.settings import DualTraining, LoopSettings, RatingSettings, SelfPlaySettings
+from alphago.mcts.settings import Simulations, TreeSettings
+from alphago.zero.settings import (
+    DualTraining,
+    GameSearchSettings,
+    LoopSettings,
+    RatingSettings,
+    SelfPlaySettings,
+)
+
+if TYPE_CHECKING:  # OpenSpiel is an extra.
+    from alphago.games.spiel.game import SpielGame
 
 
 class EvaluationSettings(Settings):
@@ -42,23 +51,36 @@ class Reuse(Settings):
 class RunSettings(Settings):
     """What every kind of pipeline has."""
 
-    size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
-    komi: Annotated[float, Field(ge=-100, le=100, multiple_of=0.5)] = KOMI
     seed: Annotated[int, Field(ge=0)] = 1
     threads: Count | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
     hardware: Hardware = Hardware()
-    search: SearchSettings = SearchSettings()
+    search: TreeSettings = TreeSettings()
+
+    def what_it_plays(self) -> dict[str, Any]:
+        """The game and its rules, as a model's manifest names them."""
+        raise NotImplementedError
 
     def _check_placement(self, batches: Mapping[str, int]) -> None:
-        for name in filter(lambda name: getattr(self.search, name), PLACEMENT):
+        for name in filter(lambda name: getattr(self.search, name, None), PLACEMENT):
             raise ValueError(f"search.{name} is not for pipelines: see the section hardware")
         for name, batch in batches.items():
             if batch % self.hardware.devices:
                 raise ValueError(f"{name}.batch must be a multiple of hardware.devices")
 
 
-class ClassicSettings(RunSettings):
+class GoRunSettings(RunSettings):
+    """What the pipelines of Go have."""
+
+    size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 19
+    komi: Annotated[float, Field(ge=-100, le=100, multiple_of=0.5)] = KOMI
+    search: SearchSettings = SearchSettings()
+
+    def what_it_plays(self) -> dict[str, Any]:
+        return {"size": self.size, "komi": self.komi}
+
+
+class ClassicSettings(GoRunSettings):
     """AlphaGo's, of 2016."""
 
     sgf: tuple[Path, ...] = ()
@@ -104,13 +126,27 @@ class GoNetworkSettings(DualTraining):
     planes: Literal[17, 49] = 17  # 49: the handmade planes of 2016, with the colour.
 
 
-class ZeroSettings(RunSettings):
-    """AlphaGo Zero's and AlphaZero's."""
+class SelfPlayRunSettings(RunSettings):
+    """What the pipelines that learn by self-play alone have."""
 
     loop: LoopSettings = LoopSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    network: DualTraining = DualTraining()
+    evaluate: RatingSettings = RatingSettings()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.network.steps < self.loop.iterations:
+            raise ValueError("network.steps counts all iterations' steps: give each at least one")
+        self._check_placement({"network": self.network.batch})
+        return self
+
+
+class ZeroSettings(GoRunSettings, SelfPlayRunSettings):
+    """AlphaGo Zero's and AlphaZero's, for Go."""
+
     self_play: GoSelfPlaySettings = GoSelfPlaySettings()
     network: GoNetworkSettings = GoNetworkSettings()
-    evaluate: RatingSettings = RatingSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -118,10 +154,56 @@ class ZeroSettings(RunSettings):
         return overridden({"search": {"variant": "vp", "beta": 1, "c_puct": 1.5}}, values)
 
     @model_validator(mode="after")
-    def _fits_together(self) -> Self:
+    def _has_no_rollouts(self) -> Self:
         if self.search.variant != "vp":
             raise ValueError("search.variant must be vp: a Zero model has no rollouts")
-        if self.network.steps < self.loop.iterations:
-            raise ValueError("network.steps counts all iterations' steps: give each at least one")
-        self._check_placement({"network": self.network.batch})
         return self
+
+
+class GameNetworkSettings(DualTraining):
+    """The section `network`, for games other than Go."""
+
+    start_from: str = "random"  # Or a model of the same game and history.
+
+
+class GameSettings(SelfPlayRunSettings):
+    """AlphaZero's, for one of OpenSpiel's games. The defaults are those of the 2018 paper."""
+
+    game: str
+    history: Annotated[int, Field(ge=1, le=32)] | None = None  # By default the game's own.
+    max_moves: Annotated[int, Field(ge=2, le=30_000)] = 512  # A game that lasts so long is drawn.
+    network: GameNetworkSettings = GameNetworkSettings()
+    search: GameSearchSettings = GameSearchSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_published(cls, values: Mapping[str, Any]) -> Any:
+        published = {
+            "loop": {"gate": 0},
+            "self_play": {
+                "simulations": 800,
+                "alpha": 0.15 if values.get("game") == "shogi" else 0.3,
+            },
+            "network": {
+                "batch": 4096,
+                "learning_rate": 0.2,
+                "tenth_at": (100_000, 300_000, 500_000),
+            },
+            "evaluate": {"simulations": 800},
+        }
+        return overridden(published, values)
+
+    @model_validator(mode="after")
+    def _has_nothing_of_go(self) -> Self:
+        for name in filter(lambda name: getattr(self.network, name), ("ownership", "tied_policy")):
+            raise ValueError(f"network.{name} is for Go only")
+        return self
+
+    def open_game(self) -> "SpielGame":
+        from alphago.games.spiel.opening import open_game
+
+        return open_game(self.game, self.history, self.max_moves)
+
+    def what_it_plays(self) -> dict[str, Any]:
+        game = self.open_game()
+        return {"game": game.name, "history": game.history, "max_moves": self.max_moves}

@@ -25,6 +25,7 @@ class WorkContext:
     hardware: Hardware = field(default_factory=Hardware)
     lineage: str = ""  # Stands for its settings and inputs, in the files that it resumes from.
     log: RunLog | None = None
+    in_python: bool = False  # Its units hold Python's lock, and so need a process each.
 
     @property
     def checkpoint(self) -> Path:
@@ -36,7 +37,8 @@ class WorkContext:
             raise DamagedFile(path, "comes from a run with other settings")
 
     def executor(self) -> Executor:
-        return executor_for(self.hardware.cluster, self.threads, self.hardware.gpu)
+        hardware = self.hardware
+        return executor_for(hardware.cluster, self.threads, hardware.gpu, in_python=self.in_python)
 
     def rng(self, *unit: int) -> np.random.Generator:
         """Each unit of work has its own randomness, so resuming changes nothing."""

@@ -22,7 +22,7 @@ from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.splitting import split_records
 from alphago.games.go.records.writing import write_game
 from alphago.games.go.rules import NAMED
-from alphago.play.models.model import Model, shipped_models
+from alphago.play.models.model import Model, game_of, shipped_models
 from alphago.play.models.opening import open_model
 from alphago.views.analyst import PLANE_TITLES, VIEWS, Analyst
 from alphago.views.board import MARGIN, board_svg
@@ -214,7 +214,8 @@ def create_app(models: dict[str, Model]) -> Flask:
 
 def new_server(own_models: Sequence[str | Path], port: int) -> BaseWSGIServer:
     """Listening on loopback, with the kernels loaded. The user's own models are offered first."""
-    models = {str(name): open_model(name) for name in (*own_models, *shipped_models())}
+    shipped = [name for name in shipped_models() if game_of(name) == "go"]
+    models = {str(name): open_model(name) for name in (*own_models, *shipped)}
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

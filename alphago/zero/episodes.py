@@ -57,12 +57,13 @@ class Policies(NamedTuple):
     shares: Array
 
     @classmethod
-    def of(cls, dense: Array) -> "Policies":
-        """From [position, action]."""
-        rounded = dense.astype(np.float16)
-        rows, actions = np.nonzero(rounded)
-        counts = np.bincount(rows, minlength=len(dense)).astype(np.int32)
-        return cls(counts, actions.astype(np.int16), rounded[rows, actions])
+    def of(cls, shares: Array, actions: Array | None = None) -> "Policies":
+        """From [position, place], and the action in each place, which by default is its number."""
+        rounded = shares.astype(np.float16)
+        rows, places = np.nonzero(rounded)
+        counts = np.bincount(rows, minlength=len(shares)).astype(np.int32)
+        kept = places if actions is None else actions[rows, places]
+        return cls(counts, kept.astype(np.int16), rounded[rows, places])
 
     @classmethod
     def joined(cls, parts: Sequence["Policies"]) -> "Policies":

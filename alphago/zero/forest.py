@@ -22,19 +22,19 @@ def _bar_illegal(trees: Trees, games: Array, legal: Array) -> None:
 
 
 @brief
-def _copy_roots(trees: Trees, games: Array, by_action: Array) -> None:
+def _copy_roots(trees: Trees, games: Array, copies: Array) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)
-        for number in edge_numbers(tree, tree.state.root):
-            copy_record(by_action[i, tree.edges[number].action], tree.edges[number])
+        for place, number in enumerate(edge_numbers(tree, tree.state.root)):
+            copy_record(copies[i, place], tree.edges[number])
 
 
 @brief
 def _set_priors(trees: Trees, games: Array, priors: Array) -> None:
     for i, game in enumerate(games):
         tree = tree_of(trees, game)
-        for number in edge_numbers(tree, tree.state.root):
-            tree.edges[number].P = priors[i, tree.edges[number].action]
+        for place, number in enumerate(edge_numbers(tree, tree.state.root)):
+            tree.edges[number].P = priors[i, place]
 
 
 @brief
@@ -71,15 +71,22 @@ class Forest:
         _bar_illegal(self._trees, games, self._game.legal(self.states, games))
 
     def roots(self, games: Array) -> Array:
-        """A copy of the roots' edges, as [game, action]. An action that has no edge is barred."""
-        edges = np.zeros((len(games), self._game.actions), self._trees.edges.dtype)
+        """A copy of the roots' edges, as [game, place]. Rows are filled out with barred edges."""
+        width = self._trees.nodes["count"][games, self._trees.states["root"][games]].max()
+        edges = np.zeros((len(games), width), self._trees.edges.dtype)
         edges["barred"] = True
         _copy_roots(self._trees, games, edges)
         return edges
 
     def set_priors(self, games: Array, priors: Array) -> None:
-        """At the roots, from [game, action]."""
+        """At the roots, from [game, place]."""
         _set_priors(self._trees, games, priors)
+
+    def random_actions(self, games: Array, rng: np.random.Generator) -> Array:
+        """Any of each root's moves."""
+        edges = self.roots(games)
+        places = np.where(edges["barred"], -1, rng.random(edges.shape)).argmax(axis=1)
+        return edges["action"][np.arange(len(games)), places]
 
     def play(self, games: Array, actions: Array, reuse: bool) -> Array:
         """Make a move in each game. Returns those that go on."""

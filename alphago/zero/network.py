@@ -1,5 +1,6 @@
 """AlphaGo Zero's trained network f_θ(s) = (p, v), as arrays, with batch normalisation folded in."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -18,9 +19,22 @@ class DualNetwork:
     residual: bool
     #: One convolution, then two for each block. A second tower, if any, is the value head's own.
     towers: tuple[tuple[Layer, ...], ...]
-    policy_head: tuple[Layer, ...]  # Two 1x1 filters; a logit for each action.
+    #: 1x1 filters; and then a dense layer with a logit for each action, or a filter for each plane
+    #: of moves.
+    policy_head: tuple[Layer, ...]
     value_head: tuple[Layer, ...]  # One 1x1 filter; ReLU units; the tanh unit.
     ranges: Array | None = None  # For int8: [tower, layer, (the convolution's, the layer's)].
+    has_counts: bool = False  # Do its planes hold more than 0 and 1?
+
+    @property
+    def move_planes(self) -> int:
+        """0 if the policy ends in a dense layer."""
+        last = self.policy_head[-1]
+        return len(last.bias) if last.kernel.ndim == 4 else 0
+
+    @property
+    def actions(self) -> int:
+        return self.move_planes * math.prod(self.board) or len(self.policy_head[-1].bias)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -41,6 +55,7 @@ class DualNetwork:
     def save(self, path: Path) -> None:
         with write_hdf5(path, "dual network") as file:
             file.attrs.update(board=self.board, planes=self.plane_names, residual=self.residual)
+            file.attrs["has_counts"] = self.has_counts
             for number, tower in enumerate(self.towers):
                 put_layers(file, f"towers/{number}", tower)
             put_layers(file, "policy_head", self.policy_head)
@@ -62,6 +77,7 @@ class DualNetwork:
                 get_layers(file, "policy_head"),
                 get_layers(file, "value_head"),
                 file["ranges"][()] if "ranges" in file else None,
+                bool(file.attrs.get("has_counts", False)),
             )
             heads = len(network.policy_head), len(network.value_head)
             whole = heads == (2, 3) and network.towers and all(len(t) % 2 for t in network.towers)

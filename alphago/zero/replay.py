@@ -9,8 +9,8 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.files import read_hdf5
-from alphago.games.interface import Game, turned, turned_planes
-from alphago.networks.bits import packed
+from alphago.games.interface import Game, Leaves, turned, turned_planes
+from alphago.networks.bits import for_device
 from alphago.training.objective import Batch
 from alphago.zero.episodes import Episodes
 from alphago.zero.settings import DualTraining
@@ -36,11 +36,14 @@ class Sample:
         ]
         return cls(game, Episodes.joined(parts).with_examples(rng.permutation(count)))
 
-    def planes(self, rows: slice) -> Array:
-        """Of these examples, which are played again from the start."""
+    def leaves(self, rows: slice) -> Leaves:
+        """The positions of these examples, which are played again from the start."""
         records = self.episodes.records
         paths = records.paths(*records.locate(self.episodes.offsets[rows]))
-        return self.game.step(self.game.start(1), paths).planes
+        return self.game.step(self.game.start(1), paths)
+
+    def planes(self, rows: slice) -> Array:
+        return self.leaves(rows).planes
 
     def batch(self, number: int, settings: DualTraining, rng: np.random.Generator) -> Batch:
         """Planes under random symmetries, and the targets of `dual_terms` turned to match."""
@@ -52,11 +55,14 @@ class Sample:
         games, plies = records.locate(examples.offsets)
         sides = (game.discount**plies).astype(np.float32)  # 1 where the first player is to move.
         z, mix = records.outcomes[games].astype(np.float32) * sides, settings.search_value
+        leaves = self.leaves(rows)
         batch = {
-            "planes": packed(turned_planes(self.planes(rows), cells)),
+            "planes": for_device(turned_planes(leaves.planes, cells), game.plane_units is not None),
             "policy": turned(examples.policies.dense(game.actions), actions),
             "value": ((1 - mix) * z + mix * examples.values)[:, None].astype(np.float32),
         }
+        if settings.mask_illegal:
+            batch["illegal"] = turned(~leaves.allowed(game.actions), actions).view(np.uint8)
         if settings.ownership:  # As they are before the last move, which in Go is a pass.
             owners = game.owners(game.start(1), records.paths(games, records.lengths[games] - 1))
             batch["owners"] = turned(owners, cells) * sides[:, None]

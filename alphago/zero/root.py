@@ -16,7 +16,8 @@ class Choice(NamedTuple):
     """A row for each game."""
 
     move: Array  # The action to play.
-    policy: Array  # π
+    actions: Array  # Those of the root's edges.
+    policy: Array  # π of each of them.
     value: Array  # Q of the best move.
 
 
@@ -50,7 +51,7 @@ def by_visits(
     policy = visits / visits.sum(axis=1, keepdims=True)
     with np.errstate(divide="ignore"):
         drawn = (np.log(policy) + rng.gumbel(size=policy.shape)).argmax(axis=1) if rng else best
-    return Choice(drawn, policy, _at(q, best))
+    return Choice(_at(edges["action"], drawn), edges["action"], policy, _at(q, best))
 
 
 def _prior_logits(edges: Array) -> Array:
@@ -88,11 +89,13 @@ def by_halving(
     for rounds_left in range(max(math.ceil(math.log2(count)), 1), 0, -1):
         spent = max(simulations // rounds_left // count, 1) * count
         turns = np.arange(spent)[:, None] % np.minimum(count, allowed)
-        for firsts in _at(moves, turns):
+        for firsts in _at(edges["action"], _at(moves, turns)).astype(np.int64):
             forest.simulate(network, games, firsts)
         edges, simulations, count = forest.roots(games), simulations - spent, -(-count // 2)
         logits = _improved_logits(edges, c_scale)
         scores = np.take_along_axis(gumbel + logits, moves, axis=1)
         moves = np.take_along_axis(moves, np.argsort(-scores, axis=1)[:, :count], axis=1)
     chosen = moves[:, 0]
-    return Choice(chosen, softmax(logits), _at(_q(edges), chosen))
+    return Choice(
+        _at(edges["action"], chosen), edges["action"], softmax(logits), _at(_q(edges), chosen)
+    )

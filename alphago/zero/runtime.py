@@ -19,10 +19,12 @@ def _head(layers: tuple[Layer, ...]) -> Callable[[Array], Array]:
     one_by_one, *hidden, last = map(Dense, layers)
 
     def run(tower: Array) -> Array:
-        flow = one_by_one(tower, relu=True).reshape(len(tower), len(layers[1].kernel))
+        flow = one_by_one(tower, relu=True)
+        if layers[1].kernel.ndim == 2:  # Otherwise it is a filter for each plane of moves.
+            flow = flow.reshape(len(tower), -1)
         for layer in hidden:
             flow = layer(flow, relu=True)
-        return last(flow)
+        return last(flow).reshape(len(tower), -1)
 
     return run
 
@@ -35,7 +37,7 @@ def dual_runner(network: DualNetwork, int8: bool = False, gpu: bool = False) -> 
     if gpu:
         from alphago.zero.architecture import model_from_dual
 
-        return keras_runner(lambda: model_from_dual(network), int8)
+        return keras_runner(lambda: model_from_dual(network), int8, network.has_counts)
     if int8 and network.ranges is not None and processor.multiplies_bytes():
         from alphago.zero.graphs import dual_graph
 

@@ -57,6 +57,7 @@ class SelfPlay:
         actions, lengths = np.zeros(shape, np.int16), np.zeros(count, np.int64)
         values, is_example = np.ones(shape), np.zeros(shape, bool)
         resigned, policies = np.zeros(count, bool), []
+        openings = rng.integers(how.random_moves + 1, size=count)
         for turn in range(self.game.max_moves):
             forest.open_roots(network, games)
             cheap = rng.random() < how.cheap_moves and turn > 0
@@ -64,13 +65,14 @@ class SelfPlay:
                 choice = self._by_visits(forest, network, games, how.cheap_simulations, turn, rng)
             else:
                 choice = self._explore(forest, network, games, turn, rng)
-            values[games, turn] = choice.value
-            resigned[games] = (choice.value < resign_below) & ~played_out[games] & (turn > 0)
+            if (is_opening := turn < openings[games]).any():
+                choice.move[is_opening] = forest.random_actions(games[is_opening], rng)
+            values[games, turn] = np.where(is_opening, 1, choice.value)
+            resigned[games] = (values[games, turn] < resign_below) & ~played_out[games] & (turn > 0)
             moving = ~resigned[games]
-            games, moves = games[moving], choice.move[moving]
-            if not cheap:
-                is_example[games, turn] = True
-                policies.append(Policies.of(choice.policy[moving]))
+            is_example[games, turn] = learned = moving & ~is_opening & (not cheap)
+            policies.append(Policies.of(choice.policy[learned], choice.actions[learned]))
+            games, moves = games[moving], choice.move[moving].astype(np.int64)
             actions[games, turn], lengths[games] = moves, turn + 1
             if not len(games := forest.play(games, moves, self.search.tree_reuse)):
                 break

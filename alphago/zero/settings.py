@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from alphago.core.settings import Count, Even, Settings, Share
-from alphago.mcts.settings import Simulations
+from alphago.mcts.settings import Simulations, TreeSettings
 from alphago.training.settings import Optimisation, Optimiser, Rate
 
 SHAPE = {
@@ -17,6 +17,18 @@ SHAPE = {
     "head_width",
     "tied_policy",
 }
+
+
+class GameSearchSettings(TreeSettings):
+    """The section `search`, for games other than Go."""
+
+    c_puct: Annotated[float, Field(gt=0)] = 1.5
+    beta: Annotated[float, Field(ge=0.01)] = 1
+    threads: Annotated[int, Field(ge=1, le=1024)] | None = 1  # The rules hold Python's lock.
+    lag_seconds: Annotated[float, Field(ge=0)] = 0.05  # Kept back from every move under a clock.
+
+    # Not in the paper.
+    take_wins: bool = False  # In play, a move that wins at once is made without a search.
 
 
 class SelfPlaySettings(Settings):
@@ -35,6 +47,8 @@ class SelfPlaySettings(Settings):
     c_scale: Annotated[float, Field(gt=0)] = 1  # Likewise.
     cheap_moves: Annotated[float, Field(ge=0, lt=1)] = 0  # Their share. They are no examples.
     cheap_simulations: Simulations = 100
+    #: A game opens with up to so many uniformly random moves, which are no examples.
+    random_moves: Annotated[int, Field(ge=0)] = 0
     int8: bool = False
 
 
@@ -57,6 +71,7 @@ class DualTraining(Optimisation):
     # Not in the paper.
     head_width: Annotated[int, Field(ge=1, le=64)] = 1  # Multiplies the heads' 1x1 filters.
     tied_policy: bool = False
+    mask_illegal: bool = False  # The loss takes p over the legal moves only.
     ownership: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of that third target.
     search_value: Share = 0  # How much of the value's target is the search's Q, instead of z.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
-from alphago.core.arrays import Array, cross_entropy
+from alphago.core.arrays import Array, cross_entropy, softmax
 from alphago.core.progress import say
 from alphago.games.interface import Game
 from alphago.training.context import WorkContext
@@ -18,13 +18,13 @@ from alphago.training.learner import NetworkLearner, seed_weights
 from alphago.training.loop import Curve, train
 from alphago.training.objective import Batch, Objective
 from alphago.training.watcher import Report
-from alphago.zero.architecture import dual_network, dual_terms, export_dual
+from alphago.zero.architecture import dual_network, dual_terms, export_dual, go_on_from
 from alphago.zero.episodes import Episodes
 from alphago.zero.graphs import calibrated_dual
 from alphago.zero.network import DualNetwork
 from alphago.zero.replay import Sample
 from alphago.zero.resignation import false_share, resignation_threshold
-from alphago.zero.runtime import dual_runner, predict
+from alphago.zero.runtime import dual_runner
 from alphago.zero.selfplay import SelfPlay
 from alphago.zero.settings import SHAPE, DualTraining, LoopSettings
 from alphago.zero.workers import play_episodes, snapshot_file, wins
@@ -38,6 +38,7 @@ class DualLearner(NetworkLearner):
 
     def __init__(self, game: Game, settings: DualTraining, hardware: Hardware) -> None:
         sizes = settings.model_dump(include={*SHAPE, "l2"})
+        sizes |= {"move_planes": game.move_planes, "plane_units": game.plane_units}
         super().__init__(
             lambda: dual_network(
                 game.shape, game.actions, **sizes, ownership=settings.ownership > 0
@@ -69,7 +70,12 @@ class _Loop:
     """Its state is the learner's, the iteration that made the player, and the time so far."""
 
     def __init__(
-        self, context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
+        self,
+        context: WorkContext,
+        self_play: SelfPlay,
+        training: DualTraining,
+        loop: LoopSettings,
+        start: DualNetwork | None,
     ) -> None:
         self._context, self._self_play, self._training, self._loop = (
             context,
@@ -79,7 +85,8 @@ class _Loop:
         )
         seed_weights(context.seed)
         self._learner = DualLearner(self_play.game, training, context.hardware)
-        self._learner.dual().save(self._network_file(0))
+        self._start = start
+        (start or self._learner.dual()).save(self._network_file(0))
         self._done, self._player, self._seconds = 0, 0, 0.0
         self._news: dict[str, float] = {}
         self._latest: Sample | None = None
@@ -142,6 +149,9 @@ class _Loop:
         steps = range(*(self._training.steps * n // loop.iterations for n in (iteration, done)))
         window = self._window(done, loop.window, loop.window_share)
         sample = Sample.drawn(self._self_play.game, window, len(steps) * self._training.batch, rng)
+        if self._start and not iteration:
+            typical = sample.planes(slice(_CALIBRATION_POSITIONS))
+            go_on_from(self._learner.model, self._start, typical)
         self._learner.learn(self._context, sample, steps)
         self._latest = sample
         candidate = self._learner.dual(sample)
@@ -170,7 +180,11 @@ class _Loop:
         game, episodes = self._self_play.game, self._latest.episodes
         rows = np.arange(min(len(episodes.offsets), _CALIBRATION_POSITIONS))
         network = dual_runner(self._learner.dual(), gpu=self._context.hardware.gpu)
-        chances, _ = predict(network, game, self._latest.planes(slice(len(rows))))
+        leaves = self._latest.leaves(slice(len(rows)))
+        logits = network(leaves.planes)["policy"]
+        if self._training.mask_illegal:
+            logits = np.where(leaves.allowed(game.actions), logits, -np.inf)
+        chances = softmax(logits)
         searched = episodes.with_examples(rows).policies.dense(game.actions)
         accuracy = float((chances.argmax(axis=1) == searched.argmax(axis=1)).mean())
         entropy = cross_entropy(chances, chances)
@@ -178,12 +192,22 @@ class _Loop:
 
 
 def train_zero(
-    context: WorkContext, self_play: SelfPlay, training: DualTraining, loop: LoopSettings
+    context: WorkContext,
+    self_play: SelfPlay,
+    training: DualTraining,
+    loop: LoopSettings,
+    start: DualNetwork | None = None,
 ) -> tuple[DualNetwork, Curve]:
-    """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`."""
+    """Returns the last player. Each point of the curve, and the start, has a `snapshot_file`.
+
+    A network to `start` from brings its own sizes.
+    """
+    if start:
+        sizes = {name: size for name, size in start.architecture().items() if name in SHAPE}
+        training = training.model_copy(update=sizes)
     # The window moves on at every iteration.
     context = dataclasses.replace(context, checkpoint_seconds=0)
-    state = _Loop(context, self_play, training, loop)
+    state = _Loop(context, self_play, training, loop, start)
     terms = context.rng, state.iterate, state.measure, training.curve_points, state.report
     curve = train(context, state, loop.iterations, *terms)
     return state.player(), curve

@@ -15,7 +15,7 @@ from alphago.core.files import read_json, write_json
 from alphago.core.progress import progress
 from alphago.games.go.coords import BLACK, WHITE
 from alphago.games.go.records.sgf import read_game
-from alphago.play.matches.match import game_key, score_of
+from alphago.play.matches.round_robin import game_key, score_of
 from experiments.judge.engine import Judge
 
 #: Black's lead, by the game's hash and then by the number of moves played.

@@ -319,3 +319,15 @@ def test_a_batch_turns_its_targets_with_its_planes(tmp_path):
     finished = records.lengths[games] < 50
     by_owners = np.sign(batch["owners"].sum(axis=1) - 7.5 * to_move)
     assert np.array_equal(by_owners[finished], batch["value"][finished, 0])
+
+
+def test_random_opening_moves_vary_the_games_and_are_no_examples():
+    how = SelfPlaySettings(simulations=8, noise=0, sampled_moves=0, random_moves=3)
+    episodes = SelfPlay(GO, SEARCH, how).episodes(CENTRAL, 64, NEVER, rng())
+    games, plies = episodes.records.locate(episodes.offsets)
+    skipped = episodes.records.lengths - np.bincount(games)
+    assert set(skipped) == {0, 1, 2, 3} and (plies >= skipped[games]).all()
+    firsts = episodes.records.paths(np.arange(64), np.ones(64, int)).actions[:, 0]
+    assert len(set(firsts[skipped > 0])) > 15 > len(set(firsts[skipped == 0]))
+    played = episodes.records.actions[episodes.offsets]
+    assert (episodes.policies.dense(GO.actions)[np.arange(len(played)), played] > 0).all()

@@ -13,10 +13,10 @@ from alphago.classic.networks.forecast import COMPONENTS, MIXTURE_OUTPUTS
 from alphago.classic.networks.network import Kind, Network
 from alphago.core.arrays import Array
 from alphago.games.go.features.plane_choice import PlaneNames, picked
-from alphago.networks.backend import keras, layers, ops
+from alphago.networks.backend import keras, layers
 from alphago.networks.layers import Layer
 from alphago.networks.normalisation import batch_normalisation
-from alphago.networks.parts import folded, ownership_head
+from alphago.networks.parts import folded, ownership_head, unfold
 
 _POOLED_FILTERS = 32
 
@@ -158,21 +158,9 @@ def value_starting_from(start: Network, units: int, score_head: bool = False) ->
 
 
 def unfolded(network: Network, planes: Array) -> keras.Model:
-    """The same function with batch normalisation put back, at its statistics on these positions.
-
-    Folded kernels have sizes of their own, so each filter is brought to the size of a new one.
-    """
-    plain, model = model_from(network), _like(network, batch_norm=True)
-    names = [f"trunk_{number}" for number in range(len(network.trunk))]
-    sums = keras.Model(plain.input, [plain.get_layer(name).output for name in names])
-    outputs = keras.tree.flatten(sums(picked(planes, network.planes).astype(np.float32)))
-    for name, (kernel, bias), output in zip(names, network.trunk, outputs, strict=True):
-        given = np.asarray(ops.cast(output, "float32")).reshape(-1, len(bias))
-        scale = np.sqrt(2 / np.square(kernel).sum(axis=(0, 1, 2)).clip(1e-6))
-        mean, variance = (given.mean(axis=0) - bias) * scale, given.var(axis=0) * scale**2
-        norm = model.get_layer(f"norm_{name}")
-        gamma = np.sqrt(variance + norm.epsilon) / scale
-        model.get_layer(name).set_weights([kernel * scale])
-        norm.set_weights([gamma, given.mean(axis=0), mean, variance])
+    """The same function with batch normalisation put back, at its statistics on these positions."""
+    model = _like(network, batch_norm=True)
+    trunk = {f"trunk_{number}": layer for number, layer in enumerate(network.trunk)}
+    unfold(model, model_from(network), trunk, picked(planes, network.planes))
     _set_head(model, network)
     return model

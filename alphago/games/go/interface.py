@@ -164,6 +164,8 @@ class Go:
     """Two passes end a game, and the board is scored as it then stands."""
 
     discount = -1
+    plane_units: Array | None = None
+    move_planes = 0
 
     def __init__(
         self,

@@ -1,68 +1,29 @@
 """Another program, played through GTP."""
 
-import contextlib
 import json
-import queue
-import threading
-import time
 from collections.abc import Sequence
-from typing import IO
 
 from alphago.games.go.coords import COLOUR_LETTER, colour_of, from_vertex, to_vertex
 from alphago.games.go.game import GoGame
 from alphago.games.go.rules import PAPER, Rules, nearest_kgs_name, to_katago
 from alphago.play.engine.clock import Clock
 from alphago.play.engine.players import RESIGN, Forfeit
-from alphago.play.gtp.process import Process
-
-MAX_RESPONSE = 2**20  # Bytes.
-_LINES_AHEAD = 16
+from alphago.play.gtp.process import MAX_RESPONSE, LineProgram
 
 
 class Refusal(Forfeit):
     """A failure response."""
 
 
-class GtpProgram:
-    """A running program. Whatever goes wrong with it is a Forfeit."""
-
-    def __init__(
-        self, command: Sequence[str], timeout: float, log: IO[bytes] | None = None
-    ) -> None:
-        """`timeout` is the most seconds that a response may take; `log` receives its stderr."""
-        self._timeout = timeout
-        try:
-            self._process = Process(command, log)
-        except OSError as error:
-            raise Forfeit(f"could not start: {error.strerror}") from None
-        self._lines: queue.Queue[bytes] = queue.Queue(_LINES_AHEAD)
-        self._closed = False
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _read(self) -> None:
-        """A program that says too much has to wait, so it cannot fill the memory."""
-        pipe = self._process.output
-        with open(pipe.fileno(), "rb", closefd=False) as output, pipe:
-            while not self._closed:
-                self._lines.put(line := output.readline(MAX_RESPONSE + 1))
-                if not line:
-                    return
+class GtpProgram(LineProgram):
+    """A running program that talks GTP."""
 
     def send(self, command: str, extra_seconds: float = 0) -> str:
-        deadline = time.monotonic() + self._timeout + extra_seconds
-        with contextlib.suppress(OSError):  # Its end is noticed below.
-            self._process.input.write(f"{command}\n".encode())
+        replies = self.replies(command, extra_seconds)
         lines: list[str] = []
         length = 0
         while not lines or lines[-1]:
-            try:
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise queue.Empty
-                line = self._lines.get(timeout=min(left, threading.TIMEOUT_MAX))
-            except queue.Empty:
-                raise Forfeit(f"hung on {command!r}") from None
-            if not line:
-                raise Forfeit(f"crashed on {command!r}")
+            line = next(replies)
             if (length := length + len(line)) > MAX_RESPONSE:
                 raise Forfeit(f"answered {command!r} with over {MAX_RESPONSE >> 20} MB")
             if lines or line.startswith((b"=", b"?")):  # Some programs print a banner first.
@@ -78,12 +39,6 @@ class GtpProgram:
             return self.send(command, extra_seconds)
         except Refusal:
             return None
-
-    def close(self) -> None:
-        self._closed = True
-        self._process.end(b"quit\n")
-        while not self._lines.empty():  # The reader may be waiting for room.
-            self._lines.get()
 
 
 class GtpPlayer:

@@ -3,8 +3,7 @@
 import functools
 import os
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -22,6 +21,7 @@ from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
 from alphago.play.gtp.process import split_command
+from alphago.play.matches.round_robin import Entrant
 from alphago.play.models.classic import ClassicModel
 from alphago.play.models.model import GoSearch, Model
 from alphago.play.models.opening import model_for_size
@@ -39,15 +39,6 @@ class PolicySettings(Settings):
     symmetries: Annotated[int, Field(ge=1, le=8)] = 1
     int8: bool = False
     gpu: bool = False
-
-
-@dataclass(frozen=True)
-class Entrant:
-    """A player that is named for a match, but not yet loaded."""
-
-    load: Callable[[], NewPlayer]  # Can be sent to a cluster's workers, and called there.
-    identity: Any  # What makes it this player, so that a resumed match is the same match.
-    cores: int | None  # That it needs to itself; None if it plays the same on a busy machine.
 
 
 def gnugo_command(rules: Rules = PAPER) -> str:
@@ -136,18 +127,18 @@ def _policy_players(model: ClassicModel | None, kind: str, settings: PolicySetti
     return functools.partial(PolicyPlayer, policy, settings.temperature)
 
 
-def _program_players(command: str, timeout: float) -> NewPlayer:
-    """`{seed}` in a command becomes the game's seed. No shell is involved."""
+def program_for(command: str, ours: Sequence[str]) -> Callable[[int], list[str]]:
+    """A command's words for a game, whose seed replaces any `{seed}`. No shell is involved."""
     try:
         name, *arguments = split_command(command)
     except ValueError:
         raise InputError(f"{command!r}: not a player, nor a well-formed command") from None
     program = find_program(str(Path(name).expanduser()) if name.startswith("~/") else name)
     if not program:
-        ours = ", ".join(_OURS)
-        raise InputError(f"{name}: no such program, and not one of our players ({ours})")
+        raise InputError(f"{name}: no such program, and not one of our players ({', '.join(ours)})")
+    return lambda seed: [program, *(a.replace("{seed}", str(seed)) for a in arguments)]
 
-    def start(seed: int) -> Player:
-        return GtpPlayer([program, *(a.replace("{seed}", str(seed)) for a in arguments)], timeout)
 
-    return start
+def _program_players(command: str, timeout: float) -> NewPlayer:
+    words = program_for(command, _OURS)
+    return lambda seed: GtpPlayer(words(seed), timeout)

@@ -1,97 +1,37 @@
-"""Round robins: the schedule, the stored games, and the tally."""
+"""Matches of Go: their settings, their openings, and each game's record."""
 
-import contextlib
-import copy
 import functools
-import hashlib
-import itertools
-import json
-import re
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from alphago.compute.executor import Executor
-from alphago.compute.hardware import executor_for
-from alphago.core.errors import InputError
-from alphago.core.files import read_json, write_bytes, write_json
-from alphago.core.locks import locked
-from alphago.core.outputs import claim, never
-from alphago.core.progress import progress, say
-from alphago.core.settings import Settings, core_count
-from alphago.core.statistics import agresti_coull, elo_ratings
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, MAX_SIZE, MIN_SIZE, WHITE, point_at
 from alphago.games.go.game import KOMI, GoGame, handicap_points
 from alphago.games.go.records.writing import write_game
 from alphago.games.go.rules import PAPER, Rules, split_rules
 from alphago.games.go.symmetry import canonical_hash
-from alphago.play.engine.clock import Clock
 from alphago.play.matches.entrants import NewPlayer, entrant
 from alphago.play.matches.referee import play_game
-from alphago.play.matches.sprt import MOST_ELO, SequentialTest
-
-_LONGEST = 9e9  # Seconds. Python cannot wait for longer.
-Seconds = Annotated[int, Field(ge=0, le=_LONGEST)]
+from alphago.play.matches.round_robin import Fixture, MatchTerms, round_robin
 
 
-class MatchSettings(Settings):
-    """The options of `alphago match`, apart from the players."""
+class MatchSettings(MatchTerms):
+    """The options of `alphago match` for Go, apart from the players."""
 
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
-    games: Annotated[int, Field(ge=1)]  # For each pair of players.
     komi: Annotated[float, Field(ge=-400, le=400)] = KOMI
     rules: Rules = PAPER
     handicap: int = 0  # Given by the player named first in a pair, who is then always White.
-    opening_moves: Annotated[int, Field(ge=0, le=8)] = 2
-    seed: Annotated[int, Field(ge=0)] = 0
-    main_time: Seconds = 0
-    byoyomi: Seconds = 0
-    periods: Annotated[int, Field(ge=1)] = 1
-    timeout: Annotated[float, Field(gt=0, le=_LONGEST)] = 120  # For an outside program's response.
-    parallel: Annotated[int, Field(ge=1)] | None = None
-    cluster: str | None = None  # A Ray cluster's address, to play the games on.
-    anchor: str | None = None  # The player whose Elo is fixed; by default the last.
-    anchor_elo: float = 0
-    sprt: tuple[float, float] | None = None  # Two hypotheses on the first player's lead in Elo.
-
-    @field_validator("sprt", mode="before")
-    @classmethod
-    def _two_hypotheses(cls, given: Any) -> tuple[float, float] | None:
-        if given is None:
-            return None
-        try:
-            low, high = map(float, given.split(",") if isinstance(given, str) else given)
-        except (TypeError, ValueError):
-            raise ValueError("must be two Elo differences, such as 0,50") from None
-        if not -MOST_ELO <= low < high <= MOST_ELO:
-            raise ValueError(f"the first must be below the second, and both within ±{MOST_ELO}")
-        return low, high
 
     @model_validator(mode="after")
     def _handicap_fits(self) -> Self:
         if self.handicap:
             handicap_points(self.size, self.handicap)
         return self
-
-
-#: The settings that do not alter any game, and so may differ when a match is resumed.
-_MAY_CHANGE = {"games", "timeout", "parallel", "cluster", "anchor", "anchor_elo", "sprt"}
-
-
-class Fixture(NamedTuple):
-    """One game of a round robin: its two players' numbers, and which of their games it is."""
-
-    first: int
-    second: int
-    number: int
-
-    @property
-    def name(self) -> str:
-        return f"{self.first + 1}-{self.second + 1}-{self.number + 1:04}"
 
 
 def run_match(
@@ -104,134 +44,14 @@ def run_match(
     force: bool = False,
 ) -> dict[str, Any]:
     """Play the games that `out` does not hold yet, and tally all. By default it is in `home`."""
-    if len(players) < 2:
-        raise InputError("a match needs at least two players")
-    if settings.sprt and len(players) > 2:
-        raise InputError(f"sprt: compares two players, but {len(players)} are named")
     rules, search = split_rules(search or {})
     settings = settings.model_copy(update={"rules": rules or settings.rules})
-    names = [f"{p} #{i + 1}" if players.count(p) > 1 else p for i, p in enumerate(players)]
-    anchor = settings.anchor or names[-1]
-    if anchor not in names:
-        raise InputError(f"anchor {anchor!r}: not one of the players")
-    entrants = [
-        entrant(p, settings.size, model, search, settings.timeout, settings.rules) for p in players
-    ]
     unsaid = {"rules"} if settings.rules == PAPER else set()  # As in matches that predate them.
-    terms = {
-        "players": names,
-        "identities": [e.identity for e in entrants],
-        "settings": settings.model_dump(mode="json", exclude=_MAY_CHANGE | unsaid),
-    }
-    folder = out or _folder_for(terms, home)
-    pairs = list(itertools.combinations(range(len(players)), 2))
-    fixtures = [Fixture(*pair, number) for number in range(settings.games) for pair in pairs]
-    timed = settings.main_time or settings.byoyomi or any(e.cores for e in entrants)
-    at_once = settings.parallel or (1 if timed else core_count())
-    executor = executor_for(settings.cluster, at_once, cores=max(e.cores or 1 for e in entrants))
-    seats = [executor.shared(e.load) for e in entrants]
-    with locked(folder):
-        _claim_folder(folder, terms, force)
-        play = functools.partial(_play, names, seats, settings)
-        with contextlib.closing(_summaries(fixtures, folder, executor, play)) as summaries:
-            test = SequentialTest(*settings.sprt) if settings.sprt else None
-            games = _until_decided(summaries, names[0], test) if test else list(summaries)
-    result = {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
-    return {**result, "sprt": test.report()} if test else result
-
-
-def _folder_for(terms: dict[str, Any], home: Path) -> Path:
-    """That of the match with these terms, if it has been begun, or else a new one."""
-    for file in sorted(home.glob("match-*/match.json")):
-        with contextlib.suppress(InputError):  # Another match's damage is no concern of this one.
-            if read_json(file, "match") == terms:
-                return file.parent
-    return home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
-
-
-def _claim_folder(folder: Path, terms: dict[str, Any], force: bool) -> None:
-    """A match's own files are those named like games, once the folder has its `match.json`."""
-    file, stored = folder / "match.json", None
-    claim(file, "alphago match", lambda path: bool(read_json(path, "match")), force)
-    with contextlib.suppress(InputError):
-        stored = read_json(file, "match")
-    if stored == terms:
-        return
-    if stored and not force:
-        raise InputError(
-            f"{folder}: holds a match with other players or settings; give --force to replace it"
-        )
-    games = [f for f in folder.iterdir() if re.fullmatch(r"\d+-\d+-\d{4,}\.(sgf|json)", f.name)]
-    for game in games:
-        claim(game, "alphago match", never, force)
-    for game in games:
-        game.unlink()
-    write_json(file, "match", terms)
-
-
-def _is_stored(folder: Path, fixture: Fixture) -> bool:
-    """A game whose summary is missing or damaged is played again."""
-    with contextlib.suppress(InputError):
-        return bool(read_json(folder / f"{fixture.name}.json", "match game"))
-    return False
-
-
-def _summaries(
-    fixtures: list[Fixture],
-    folder: Path,
-    executor: Executor,
-    play: Callable[[Fixture], tuple[bytes, dict[str, Any]]],
-) -> Generator[dict[str, Any], None, None]:
-    """Each fixture's summary in turn. A game that the folder lacks is played and stored first."""
-    stored = {f for f in fixtures if _is_stored(folder, f)}
-    played = executor.map(play, [f for f in fixtures if f not in stored])
-    try:
-        with progress("match", len(fixtures), len(stored)) as advance:
-            for fixture in fixtures:
-                if fixture not in stored:
-                    record, summary = next(played)
-                    if summary["forfeit"]:
-                        say(f"game {fixture.name} forfeited by {summary['forfeit']}")
-                    write_bytes(folder / summary["sgf"], record)
-                    write_json(folder / f"{fixture.name}.json", "match game", summary)
-                    advance(1)
-                yield read_json(folder / f"{fixture.name}.json", "match game")
-    finally:
-        if isinstance(played, Generator):
-            played.close()  # Games that are queued but not begun are dropped.
-
-
-def _until_decided(
-    summaries: Iterable[dict[str, Any]], player: str, test: SequentialTest
-) -> list[dict[str, Any]]:
-    """The games up to the test's verdict, which is sought once each opening has had both sides.
-
-    They are taken in the schedule's order, so the verdict does not depend on which games were
-    quickest, nor on where the match was interrupted.
-    """
-    games, seen = [], set()
-    scores: list[float] = []
-    for game in summaries:
-        games.append(game)
-        if game_key(game) not in seen:
-            seen.add(game_key(game))
-            scores.append(score_of(player, game))
-        if len(games) % 2 == 0:
-            test.add(scores)
-            scores = []
-            if test.accepted is not None:
-                break
-    return games
-
-
-def game_key(game: dict[str, Any]) -> tuple[str, str, str]:
-    """What a game's summary shares with those of its repeats. A forfeit repeats nothing."""
-    return game["black"], game["white"], game["sgf"] if game["forfeit"] else game["hash"]
-
-
-def score_of(player: str, game: dict[str, Any]) -> float:
-    """A player's score in one of its games: 1 for a win, 0.5 for a draw and 0 for a loss."""
-    return game["black_score"] if game["black"] == player else 1 - game["black_score"]
+    terms = settings.size, model, search, settings.timeout, settings.rules
+    play = functools.partial(_play, settings)
+    return round_robin(
+        players, lambda p: entrant(p, *terms), settings, play, out, home, force, unsaid
+    )
 
 
 def opening(settings: MatchSettings, rng: np.random.Generator) -> GoGame:
@@ -249,24 +69,21 @@ def opening(settings: MatchSettings, rng: np.random.Generator) -> GoGame:
 
 
 def _play(
-    names: list[str], seats: list[NewPlayer], settings: MatchSettings, fixture: Fixture
+    settings: MatchSettings, names: list[str], seats: list[NewPlayer], fixture: Fixture
 ) -> tuple[bytes, dict[str, Any]]:
     """A game's record and summary. Each opening is played twice, once from each side."""
     swapped = bool(settings.handicap or fixture.number % 2)
     black, white = (fixture.second, fixture.first) if swapped else fixture[:2]
     which = fixture.number if settings.handicap else fixture.number // 2
     game = opening(settings, np.random.default_rng([settings.seed, which]))
-    seeds = np.random.default_rng([settings.seed, *fixture, 1]).integers(1, 2**31, size=2).tolist()
-    clock = Clock(
-        settings.main_time, settings.byoyomi, periods=settings.periods * bool(settings.byoyomi)
-    )
+    seeds = fixture.seeds(settings.seed)
     outcome = play_game(
         game,
         {
             BLACK: lambda: seats[black](seeds[0]),
             WHITE: lambda: seats[white](seeds[1]),
         },
-        {BLACK: clock, WHITE: copy.copy(clock)} if clock.left else {},
+        dict(zip((BLACK, WHITE), settings.clocks(), strict=False)),
     )
     info = {"PB": names[black], "PW": names[white], "RE": outcome.result}
     if outcome.forfeit:
@@ -279,37 +96,4 @@ def _play(
         "result": outcome.result,
         "forfeit": info.get("GC"),
         "hash": f"{canonical_hash(game.size, game.move_array(), len(game.setup)):016x}",
-    }
-
-
-def tally(
-    names: list[str], games: list[dict[str, Any]], anchor: str, anchor_elo: float
-) -> dict[str, Any]:
-    """A game that repeats an earlier one of the same players, even rotated, is no new evidence."""
-    distinct = {game_key(game): game for game in games}.values()
-    results = [(game["black"], game["white"], game["black_score"]) for game in distinct]
-
-    def scores(player: str, opponents: Sequence[str]) -> list[float]:
-        as_black = [s for black, white, s in results if black == player and white in opponents]
-        return as_black + [
-            1 - s for black, white, s in results if white == player and black in opponents
-        ]
-
-    def record(points: list[float]) -> dict[str, Any]:
-        counts = {"wins": points.count(1), "losses": points.count(0), "draws": points.count(0.5)}
-        return {**counts, "win_rate": agresti_coull(sum(points), len(points))}
-
-    elos = elo_ratings(names, results, anchor, anchor_elo)
-    return {
-        "games": len(games),
-        "repeated": len(games) - len(distinct),
-        "anchor": anchor,
-        "players": [
-            {"name": name, **record(scores(name, names)), "elo": elos[name]} for name in names
-        ],
-        "pairs": [
-            {"player": first, "opponent": second, **record(scores(first, [second]))}
-            for first, second in itertools.combinations(names, 2)
-        ],
-        "forfeits": [{"sgf": g["sgf"], "reason": g["forfeit"]} for g in games if g["forfeit"]],
     }

@@ -1,5 +1,6 @@
 """A model is a folder: `manifest.json`, and a file for each thing that is learned."""
 
+import contextlib
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -110,6 +111,14 @@ def model_folder(name: str | Path) -> Path:
     return folder
 
 
+def game_of(name: str | Path) -> str:
+    """The game that a model plays: "go", or the name of one of OpenSpiel's."""
+    manifest = model_folder(name) / MANIFEST
+    with contextlib.suppress(InputError):
+        return str(read_json(manifest, "game model").get("game"))
+    return "go"
+
+
 def name_for_size(size: int, name: str | Path | None) -> str | Path:
     """The name given, or else that of the shipped model for this board."""
     if name is None and f"{size}x{size}" not in shipped_models():
@@ -122,6 +131,8 @@ class Model(ABC):
 
     def __init__(self, name: str | Path) -> None:
         self.folder = model_folder(name)
+        if (game := game_of(name)) != "go":
+            raise InputError(f"{name}: is a model of {game}, and not of Go")
         self.manifest = read_json(self.folder / MANIFEST, "model")
         try:
             self.size, self.komi = int(self.manifest["size"]), float(self.manifest["komi"])
@@ -162,13 +173,7 @@ class Model(ABC):
         stored = {
             key: value for key, value in self._search_settings.items() if key not in PLACEMENT
         }
-        own = SearchSettings.parse(stored, self.folder)
-        limits = (
-            {"seconds": None, "simulations": None}
-            if {"seconds", "simulations"} & {*changes}
-            else {}
-        )
-        return own.changed({**limits, **changes}, source)
+        return SearchSettings.parse(stored, self.folder).with_changes(changes, source)
 
     @abstractmethod
     def searches(

@@ -8,29 +8,29 @@ from matplotlib.ticker import PercentFormatter
 
 from alphago.core.files import write_bytes
 from alphago.stages.charts import TEMPLATES, chart, embedded
-from alphago.stages.settings import ZeroSettings
+from alphago.stages.settings import SelfPlayRunSettings
 from alphago.views.pages import render
-
-_FIGURES = {
-    "elo": ("Elo over the random weights", "games", "not comparable"),
-    "random_win_rate": ("Search against a random player", "games", "not given"),
-}
 
 
 def write_zero_report(
-    path: Path, name: str, run: ZeroSettings, receipts: Mapping[str, Any]
+    path: Path, name: str, run: SelfPlayRunSettings, receipts: Mapping[str, Any]
 ) -> None:
     training, test = (receipts[stage]["results"] for stage in ("self-play", "evaluate"))
-    curve = training["curve"]
+    is_new = getattr(run.network, "start_from", "random") == "random"
+    origin, curve = "random weights" if is_new else "starting weights", training["curve"]
+    figures = {
+        "elo": (f"Elo over the {origin}", "games", "not comparable"),
+        "random_win_rate": ("Search against a random player", "games", "not given"),
+    }
     minutes = [at["seconds"] / 60 for at in curve]
     when = {0: 0} | {at["step"]: at["seconds"] / 60 for at in curve}
     rated = [when[at["iteration"]] for at in test["curve"]]
     strength = chart("Strength", "minutes of training", "Elo, with 95% intervals")
     elo, low, high = ([at[key] for at in test["curve"]] for key in ("value", "low", "high"))
     strength.plot(rated, elo, ".-", label="the player")
-    strength.axhline(0, color="grey", linestyle="--", label="random weights")
+    strength.axhline(0, color="grey", linestyle="--", label=origin)
     verdict = "stronger than" if low[-1] > 0 else "not measurably stronger than"
-    reading = f"It ends at {elo[-1]:,.0f} Elo, which is {verdict} its random weights."
+    reading = f"It ends at {elo[-1]:,.0f} Elo, which is {verdict} its {origin}."
     strength.fill_between(rated, low, high, alpha=0.2)
     length = chart("Self-play games", "minutes of training", "moves")
     length.plot(minutes, [at["moves"] for at in curve], ".-")
@@ -47,7 +47,8 @@ def write_zero_report(
         pipeline=run.as_dict(),
         receipts=receipts,
         training=training,
-        figures=_FIGURES,
+        figures=figures,
+        origin=origin,
         estimates=test["intervals"],
         plots=[{**embedded(strength), "reading": reading}, embedded(length), embedded(resigning)],
     )

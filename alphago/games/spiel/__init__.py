@@ -1,0 +1,1 @@
+"""OpenSpiel's games of two players and perfect information: chess, shogi and the rest."""

@@ -1,0 +1,1 @@
+"""UCI for chess and USI for shogi, which differ in only a few words."""
