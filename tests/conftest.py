@@ -13,6 +13,9 @@ from alphago.play.matches.entrants import find_program
 from alphago.play.models.classic import ClassicModel
 from tests.helpers import TINY_GAME_RUN
 
+# Training is then in float32 on every processor, in the tests' child processes too.
+os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE")
+
 
 def _program(name):
     path = find_program(name)
@@ -56,13 +59,10 @@ def model():
     return ClassicModel("9x9")
 
 
-@pytest.fixture(autouse=True, scope="session")
-def same_arithmetic_on_every_processor():
-    """So that `int8` is always tested, and training is in float32 unless a test asks otherwise."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(processor, "multiplies_bytes", lambda: True)
-        patch.setattr(processor, "trains_faster_in_bfloat16", lambda: False)
-        yield
+@pytest.fixture
+def int8_anywhere(monkeypatch):
+    """`int8` is heeded in this process, whatever the processor."""
+    monkeypatch.setattr(processor, "multiplies_bytes", lambda: True)
 
 
 @pytest.fixture(params=["stockfish", "fairy-stockfish"])

@@ -1,5 +1,7 @@
 """What this machine's processor does quickly."""
 
+import os
+
 from llvmlite import binding
 
 
@@ -14,4 +16,6 @@ def multiplies_bytes() -> bool:
 
 def trains_faster_in_bfloat16() -> bool:
     """AMD's do from Zen 4 on, and Intel's only with AMX. Others take up to 15 times as long."""
+    if "ONEDNN_MAX_CPU_ISA" in os.environ:  # TensorFlow has been told to leave instructions unused.
+        return False
     return _has("amx-bf16") or (_has("avx512bf16") and _has("sse4a"))  # Only AMD's have SSE4a.

@@ -79,6 +79,7 @@ def test_more_komi_never_helps():
     assert (chances[:, 0] > 0.95).all() and (chances[:, -1] < -0.95).all()
 
 
+@pytest.mark.usefixtures("int8_anywhere")
 def test_a_stored_score_head_computes_what_keras_did(sample, tmp_path):
     planes = input_planes(sample.positions().sample(200, np.random.default_rng(0)).boards())
     seed_weights(0)

@@ -89,6 +89,7 @@ def test_the_paper_size_networks_have_the_papers_shapes():
         lambda: value_network(9, 49, 16, 3, 8, batch_norm=True),
     ],
 )
+@pytest.mark.usefixtures("int8_anywhere")
 def test_a_stored_network_computes_what_keras_did(build, planes, tmp_path):
     seed_weights(0)
     keras_model, rng = build(), np.random.default_rng(0)

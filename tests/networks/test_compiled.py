@@ -63,6 +63,7 @@ def test_a_dense_layer_is_a_product(rows, inputs, outputs):
     np.testing.assert_allclose(pooled, expected.clip(0).mean(axis=1), atol=1e-5)
 
 
+@pytest.mark.usefixtures("int8_anywhere")
 def test_int8_is_heeded_only_where_it_is_faster(model, sample, monkeypatch):
     network, planes = model.network("sl"), input_planes(sample.positions()[:8].boards())
     exact = outputs_of(network, planes)

@@ -70,6 +70,7 @@ def test_a_longer_rl_run_keeps_its_pool(store, tmp_path):
     assert sorted(len(list(pool.iterdir())) for pool in tmp_path.glob("stages/rl-*/pool")) == [2, 4]
 
 
+@pytest.mark.usefixtures("int8_anywhere")
 def test_ten_games_fine_tune_a_model_that_still_runs_in_int8(sample, model, tmp_path):
     ten = sample.split("train").taken(np.arange(10))
     ten.save(tmp_path / "ten.h5")

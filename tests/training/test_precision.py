@@ -1,9 +1,7 @@
 import pytest
 from llvmlite import binding
 
-from alphago.compute import processor
 from alphago.compute.hardware import Hardware
-from alphago.compute.processor import trains_faster_in_bfloat16
 from alphago.training.devices import uses_bfloat16
 
 
@@ -17,11 +15,12 @@ from alphago.training.devices import uses_bfloat16
     ],
 )
 def test_bfloat16_is_the_default_where_it_is_faster(monkeypatch, features, by_default):
-    monkeypatch.setattr(processor, "trains_faster_in_bfloat16", trains_faster_in_bfloat16)
     with monkeypatch.context() as patch:
         patch.setattr(
             binding, "get_host_cpu_features", lambda: dict.fromkeys(features.split(), True)
         )
+        assert not uses_bfloat16(Hardware())  # The tests limit TensorFlow's instructions.
+        patch.delenv("ONEDNN_MAX_CPU_ISA")
         assert uses_bfloat16(Hardware()) == by_default
         assert uses_bfloat16(Hardware(mixed_precision=True))
         assert not uses_bfloat16(Hardware(mixed_precision=False))

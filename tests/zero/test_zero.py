@@ -109,6 +109,7 @@ def test_the_paper_size_network_has_the_papers_shapes():
         {"tied_policy": True, "head_width": 2, "ownership": True},
     ],
 )
+@pytest.mark.usefixtures("int8_anywhere")
 def test_a_stored_network_computes_what_keras_did(shape, sample, tmp_path):
     seed_weights(0)
     sizes, noise = {"filters": 8, "blocks": 2, "units": 8, **shape}, rng()
