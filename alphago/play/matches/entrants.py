@@ -3,7 +3,7 @@
 import functools
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -17,6 +17,7 @@ from alphago.core.errors import InputError
 from alphago.core.settings import Settings, parse_assignments
 from alphago.games.go.game import KOMI
 from alphago.games.go.rules import PAPER, Rules
+from alphago.mcts.settings import LIMITS
 from alphago.play.engine.engine import Engine
 from alphago.play.engine.players import Player, PolicyPlayer
 from alphago.play.gtp.client import GtpPlayer
@@ -57,6 +58,12 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=os.environ.get("PATH", os.defpath) + os.pathsep + "/usr/games")
 
 
+def unless_limited(search: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """A match's search settings, without their limit if a player's options have one."""
+    replaced = LIMITS if {*LIMITS} & {*options} else ()
+    return {key: value for key, value in search.items() if key not in replaced}
+
+
 def entrant(
     text: str,
     size: int,
@@ -79,10 +86,7 @@ def entrant(
         settings = PolicySettings.parse({**sampling, **options}, text)
         load = functools.partial(_policy_players, owner, kind, settings)
         return Entrant(load, owner.digest() if owner else kind, None)
-    if {"seconds", "simulations"} & {*options}:
-        search = {
-            key: value for key, value in search.items() if key not in ("seconds", "simulations")
-        }
+    search = unless_limited(search, options)
     if kind == "uct":
         if others := sorted(set(options) - {*UCT_OPTIONS}):
             raise InputError(f"{text}: uct takes {', '.join(UCT_OPTIONS)}, but not {others[0]}")

@@ -15,7 +15,7 @@ from alphago.games.spiel.pieces import PieceGame
 from alphago.games.spiel.records import Played
 from alphago.mcts.settings import LIMITS, Simulations
 from alphago.play.engine.clock import Clock
-from alphago.play.matches.entrants import program_for
+from alphago.play.matches.entrants import program_for, unless_limited
 from alphago.play.matches.round_robin import Entrant
 from alphago.play.models.game import SIMULATIONS, GameModel
 from alphago.play.uci.client import UciPlayer
@@ -101,7 +101,8 @@ class _Random(_OwnPlayer):
 class _Material(_OwnPlayer):
     """Takes any of the moves that leave it the most material."""
 
-    def __init__(self, game: PieceGame, seed: int) -> None:
+    def __init__(self, game: SpielGame, seed: int) -> None:
+        assert isinstance(game, PieceGame)
         self._game, self._rng = game, np.random.default_rng(seed)
 
     def move(self, played: Played, clocks: Sequence[Clock]) -> int:
@@ -111,10 +112,7 @@ class _Material(_OwnPlayer):
 
 
 def _searchers(model: GameModel, settings: GameSearchSettings, kind: str) -> Callable[[int], Any]:
-    warming = model.search(settings)  # Kernels are loaded now, and not on the clock.
-    warming.set_position(model.game.first_position())
-    warming.run(2)
-    warming.moves()
+    model.search(settings).warm_up()
     return functools.partial(_Searcher, model, settings, kind)
 
 
@@ -123,11 +121,15 @@ def _programs(game: PieceGame, command: str, limit: str, timeout: float) -> Call
     return lambda seed: UciPlayer(game, words(seed), limit, timeout)
 
 
+def _limits(search: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: search[key] for key in LIMITS if key in search}
+
+
 def _program(text: str, game: SpielGame, search: Mapping[str, Any], timeout: float) -> Entrant:
     if not isinstance(game, PieceGame):
         raise InputError(f"{text}: the players of {game.name} are vp, p, uct and random")
     program_for(text, _OURS)
-    limits = UctSettings.parse({key: search[key] for key in LIMITS if key in search}, "match")
+    limits = UctSettings.parse(_limits(search), "match")
     limit = f"nodes {limits.simulations or SIMULATIONS}"
     if limits.seconds:
         limit = f"movetime {max(round(1000 * limits.seconds), 1)}"
@@ -144,15 +146,11 @@ def game_entrant(
     options = parse_assignments(filter(None, rest.split(",")))
     if kind in ("random", "material"):
         Settings.parse(options, text)
-        if isinstance(game, PieceGame) and kind == "material":
-            return Entrant(lambda: functools.partial(_Material, game), kind, None)
-        return Entrant(lambda: _Random, kind, None)
-    if {*LIMITS} & {*options}:
-        search = {key: value for key, value in search.items() if key not in LIMITS}
+        new_player = _Random if kind == "random" else functools.partial(_Material, game)
+        return Entrant(lambda: new_player, kind, None)
+    search = unless_limited(search, options)
     if kind == "uct":
-        uct = UctSettings.parse(
-            {key: search[key] for key in LIMITS if key in search} | options, text
-        )
+        uct = UctSettings.parse(_limits(search) | options, text)
         identity = [kind, uct.model_dump(mode="json", exclude_defaults=True)]
         return Entrant(
             lambda: functools.partial(_Uct, game, uct), identity, 1 if uct.seconds else None

@@ -44,6 +44,12 @@ class GameSearch(ZeroSearch):
         self._root = position
         self._allow_only(list(only or position.legal))
 
+    def warm_up(self) -> None:
+        """Load or compile the kernels now, and not on the clock."""
+        self.set_position(self.game.first_position())
+        self.run(2)
+        self.moves()
+
     def winning_move(self) -> int | None:
         """With `take_wins`, a move that ends the game with a win."""
         assert self._root

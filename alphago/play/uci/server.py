@@ -60,7 +60,9 @@ class UciEngine:
             self._write("id author The AlphaGo reproduction's contributors")
             self._write(f"{protocol}ok")
         elif name == "isready":
-            self._warm_up()
+            if not (self._is_warm or self._thinker):
+                self._search.warm_up()
+                self._is_warm = True
             self._write("readyok")
         elif name == "position":
             self._stop()
@@ -74,14 +76,6 @@ class UciEngine:
             self._stop()
         elif name not in ("", "setoption", "debug"):
             raise InputError(f"unknown command {name[:40]!r}")
-
-    def _warm_up(self) -> None:
-        """Load or compile the kernels now, and not on the clock."""
-        if not (self._is_warm or self._thinker):
-            self._search.set_position(self._game.first_position())
-            self._search.run(2)
-            self._search.moves()
-            self._is_warm = True
 
     def _set_position(self, words: list[str]) -> None:
         """After a bad one there is none, so that no move is given for the wrong board."""
