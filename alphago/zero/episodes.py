@@ -88,7 +88,7 @@ class Episodes(NamedTuple):
     records: Records
     policies: Policies  # Of the examples.
     offsets: Array  # Of the examples.
-    values: Array  # [example]: Q of the best move.
+    values: Array  # [example]: Q of the best move; see `self_play.trace`.
     resigned: Array  # [game]
     #: [game, (the winner's, the loser's)]: the lowest Q that each saw. NaN unless played out.
     lowest: Array

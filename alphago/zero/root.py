@@ -29,6 +29,13 @@ def _at(array: Array, indices: Array) -> Array:
     return array[np.arange(len(array)), indices]
 
 
+def take_wins(choice: Choice, wins: Array) -> None:
+    """Change the choice in each game that has a winning move. `wins` is bool [game, place]."""
+    won = wins.any(axis=1)
+    choice.move[won], choice.value[won] = _at(choice.actions, wins.argmax(axis=1))[won], 1
+    choice.policy[won] = wins[won] / wins[won].sum(axis=1, keepdims=True)
+
+
 def add_noise(
     forest: Forest, games: Array, share: float, alpha: float, rng: np.random.Generator
 ) -> None:

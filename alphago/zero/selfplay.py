@@ -11,7 +11,7 @@ from alphago.networks.layers import Runner
 from alphago.zero.episodes import Episodes, Policies, Records
 from alphago.zero.forest import Forest
 from alphago.zero.resignation import NEVER
-from alphago.zero.root import Choice, add_noise, by_halving, by_visits
+from alphago.zero.root import Choice, add_noise, by_halving, by_visits, take_wins
 from alphago.zero.settings import SelfPlaySettings
 
 
@@ -65,6 +65,8 @@ class SelfPlay:
                 choice = self._by_visits(forest, network, games, how.cheap_simulations, turn, rng)
             else:
                 choice = self._explore(forest, network, games, turn, rng)
+            if how.take_wins:
+                take_wins(choice, forest.wins(games))
             if (is_opening := turn < openings[games]).any():
                 choice.move[is_opening] = forest.random_actions(games[is_opening], rng)
             values[games, turn] = np.where(is_opening, 1, choice.value)
@@ -86,7 +88,7 @@ class SelfPlay:
             Records(actions[was_played], lengths, outcomes),
             Policies.joined(policies).taken(game_by_game),
             np.flatnonzero(is_example[was_played]),
-            values[is_example],
+            traced(values, lengths, outcomes, self.game.discount, how.trace)[is_example],
             resigned,
             np.where(played_out[:, None], _lowest(values, outcomes), np.nan),
         )
@@ -119,3 +121,12 @@ def _lowest(values: Array, outcomes: Array) -> Array:
     """[game, 2]: the least of the winner's values, and of the loser's."""
     by_player = np.column_stack([values[:, 0::2].min(axis=1), values[:, 1::2].min(axis=1)])
     return np.where(outcomes[:, None] < 0, by_player[:, ::-1], by_player)
+
+
+def traced(values: Array, lengths: Array, outcomes: Array, discount: int, trace: float) -> Array:
+    """The λ-return of each [game, turn]: G_t = (1 - λ) Q_t + λ G_t+1, which ends in z."""
+    returns, later = np.zeros_like(values), outcomes * discount**lengths
+    for turn in range(lengths.max() - 1, -1, -1):
+        mixed = (1 - trace) * values[:, turn] + trace * discount * later
+        returns[:, turn] = later = np.where(turn < lengths, mixed, later)
+    return returns

@@ -49,6 +49,9 @@ class SelfPlaySettings(Settings):
     cheap_simulations: Simulations = 100
     #: A game opens with up to so many uniformly random moves, which are no examples.
     random_moves: Annotated[int, Field(ge=0)] = 0
+    take_wins: bool = False  # A move that wins at once is played, and is all of π.
+    #: λ of TD(λ): the Q that is kept for `network.search_value` is averaged with the later ones.
+    trace: Share = 0
     int8: bool = False
 
 
