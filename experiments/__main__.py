@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from alphago.cli.running import new_app, run_app
 from alphago.core.errors import InputError
-from alphago.core.files import read_json, write_bytes
+from alphago.core.files import write_bytes
 from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import say
 from alphago.core.settings import parse_assignments, suggestion
@@ -21,7 +21,7 @@ from experiments.harness.ablation import run_ablation
 from experiments.harness.claims import TITLE, markdown_table, page, question
 from experiments.harness.lab import CPU_SCALE, Lab, Scale
 from experiments.harness.plots import plot
-from experiments.harness.results import read_results, write_results
+from experiments.harness.results import belongs_to_a_study, read_results, write_results
 
 ROOT = Path(__file__).parents[1]
 DOCS_PAGE = ROOT / "docs/replication.md"
@@ -39,16 +39,12 @@ def study_named(name: str) -> ModuleType:
     )
 
 
-def _belongs_to_a_study(path: Path) -> bool:
-    return bool(read_json(path.with_suffix(".json"), "study"))
-
-
 def _result_files(results: Path) -> list[Path]:
     """The studies' tables, among whatever else the folder holds."""
     found = []
     for file in sorted(results.glob("*.csv")):
         with contextlib.suppress(InputError):
-            found += [file] if _belongs_to_a_study(file) else []
+            found += [file] if belongs_to_a_study(file) else []
     return found
 
 
@@ -89,7 +85,7 @@ def main(
     results = results or (ROOT / "experiments/results" if summary else out / f"results-{scale}")
     names, command = () if only_redraw else studies or NAMES, "python -m experiments"
     for name, kind in itertools.product(names, ("csv", "json", "svg")):
-        claim(results / f"{Path(name).stem}.{kind}", command, _belongs_to_a_study, force)
+        claim(results / f"{Path(name).stem}.{kind}", command, belongs_to_a_study, force)
     if {*names} & {*NAMES} or any((results / f"{name}.csv").exists() for name in NAMES):
         claim(summary or results / "README.md", command, beginning_like(f"{TITLE}\n"), force)
     for name in names:

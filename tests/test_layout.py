@@ -10,7 +10,8 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "alphago"
-ORDER = "core compute networks training mcts games classic zero play views stages web api cli"
+ORDER = """core compute networks training mcts games classic zero twenty48 play views stages web api
+cli"""
 FOLDERS = ORDER.split()
 
 

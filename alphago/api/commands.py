@@ -172,10 +172,14 @@ def match(
 
     With `sprt=(0, 50)`, two players play until either of those is accepted as the first one's
     lead in Elo, and `games` is the most that they play. Go needs a `size`; any other `game` is one
-    of OpenSpiel's.
+    of OpenSpiel's, or "2048", which has a single player.
     """
     terms |= {"games": games} | ({} if size is None else {"size": size})
     how = Path(out) if out else None, model, dict(search or {})
+    if game == "2048":
+        from alphago.play.matches.twenty48 import TileMatchSettings, run_tile_match
+
+        return run_tile_match(list(players), TileMatchSettings.parse(terms, game), *how, force)
     if game != "go":
         from alphago.play.matches.game_match import GameMatchSettings, run_game_match
 

@@ -33,6 +33,8 @@ def load(name: str | Path) -> Any:
     It gives a `Model` for Go, and a `GameModel` for another game.
     """
     if isinstance(name, str | Path) and game_of(name) != "go":
+        if game_of(name) == "2048":
+            raise InputError(f"{name}: is a model of 2048, which only `match` and `serve` take")
         from alphago.api.games import GameModel
 
         return GameModel(name)

@@ -226,7 +226,7 @@ def match(
     ],
     games: Annotated[int, Option(help="For each pair of players.")],
     size: Annotated[int | None, Option(help="Of the Go board, 5 to 19.")] = None,
-    game: Annotated[str, Option(help="Or one of OpenSpiel's, such as chess or shogi.")] = "go",
+    game: Annotated[str, Option(help="Or 2048, or one of OpenSpiel's, such as chess.")] = "go",
     model: ModelName = None,
     seconds: Seconds = None,
     simulations: Simulations = None,
@@ -236,17 +236,21 @@ def match(
     handicap: Annotated[
         int | None, Option(help="Stones that the earlier-named player gives.")
     ] = None,
-    opening_moves: Annotated[int, Option(help="Random moves that vary the games.")] = 2,
-    main_time: Annotated[int, Option(help="Seconds on each player's clock.")] = 0,
-    byoyomi: Annotated[int, Option(help="Seconds in a period of overtime.")] = 0,
-    periods: Annotated[int, Option(help="Periods of overtime.")] = 1,
-    timeout: Annotated[float, Option(help="Seconds after which a silent program forfeits.")] = 120,
+    opening_moves: Annotated[
+        int | None, Option(help="Random moves that vary the games.  [default: 2]")
+    ] = None,
+    main_time: Annotated[int | None, Option(help="Seconds on each player's clock.")] = None,
+    byoyomi: Annotated[int | None, Option(help="Seconds in a period of overtime.")] = None,
+    periods: Annotated[int | None, Option(help="Periods of overtime.  [default: 1]")] = None,
+    timeout: Annotated[
+        float | None, Option(help="Seconds after which a silent program forfeits.  [default: 120]")
+    ] = None,
     parallel: Annotated[int | None, Option(help="Games at once.")] = None,
     cluster: Annotated[str | None, Option(help="A Ray cluster to play them on.")] = None,
     anchor: Annotated[
         str | None, Option(help="The player whose Elo is fixed.  [default: the last]")
     ] = None,
-    anchor_elo: float = 0,
+    anchor_elo: Annotated[float | None, Option(help="[default: 0]")] = None,
     sprt: Annotated[
         str | None,
         Option(
@@ -272,7 +276,7 @@ def match(
     result = api.match(
         players, size=size, games=games, model=model, out=out, search=search, force=force, **terms
     )
-    show(result, as_json, show_match)
+    show(result, as_json, show_match if "pairs" in result else show_facts)
 
 
 @app.command()

@@ -25,6 +25,8 @@ VERSIONS = {
     "linear policy": 1,
     "model": 1,
     "game model": 1,
+    "2048 games": 1,
+    "2048 network": 1,
     "checkpoint": 1,
     "stage": 1,
     "stopwatch": 1,

@@ -11,6 +11,7 @@ import numpy as np
 from alphago.core.arrays import Array
 
 States = Any  #: The positions of some games in progress, in a form of the game's own choosing.
+_NO_ODDS = np.zeros((0, 0))
 
 
 class Symmetries(NamedTuple):
@@ -56,13 +57,17 @@ class Leaves(NamedTuple):
     legal: Array  # int16 [leaf, max_legal]: the legal actions, up to `counts`.
     counts: Array  # Zero where the game is over.
     rewards: Array  # From -1 to 1, where the game is over.
+    #: [leaf, max_legal]: each legal action's probability where chance moves next, and zeros where a
+    #: player does. A game without chance has no rows.
+    odds: Array = _NO_ODDS
 
     @classmethod
-    def empty(cls, count: int, game: "Game") -> "Leaves":
+    def empty(cls, count: int, game: "Game", chance: bool = False) -> "Leaves":
         """So many finished games, all drawn, for `step` to fill in."""
         planes = np.zeros((count, *game.shape), np.uint8)
         legal = np.zeros((count, game.max_legal), np.int16)
-        return cls(planes, legal, np.zeros(count, np.int64), np.zeros(count))
+        odds = np.zeros(legal.shape) if chance else _NO_ODDS
+        return cls(planes, legal, np.zeros(count, np.int64), np.zeros(count), odds)
 
     def allowed(self, actions: int) -> Array:
         """bool [leaf, action]: is it legal?"""
@@ -73,7 +78,11 @@ class Leaves(NamedTuple):
 
 
 class Game(Protocol):
-    """A game of perfect information, in which the players move in turn."""
+    """A game of perfect information, in which the players move in turn.
+
+    With a single player, chance may make one move after each of theirs. In `step` that is an
+    action like any other, and `play` makes both moves.
+    """
 
     shape: tuple[int, int, int]  # Rows, columns and planes.
     plane_names: tuple[str, ...]
@@ -83,7 +92,7 @@ class Game(Protocol):
     move_planes: int  # If an action is `cell * move_planes + plane`; otherwise 0.
     max_legal: int  # In any one position.
     max_moves: int  # A game that lasts so long is stopped.
-    discount: int  # Turns a value into one for whoever moved before: -1 with two players.
+    discount: int  # Turns a value into one for whoever moved before: -1 with two players, or 1.
     symmetries: Symmetries
 
     def start(self, count: int) -> States:

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from alphago.core.jit import inline, kernel
+from alphago.core.arrays import Array
+from alphago.core.jit import inline, kernel, uniform
 from alphago.mcts.tree import Edge, Node, Tree, edge_numbers
 
 #: The rules that `select` can follow.
@@ -76,3 +77,20 @@ def select(tree: Tree, number: int, rule: int) -> int:
         untried_q = total_value / total_visits - settings.first_play_reduction
     untried_score = score(rule, tree.edges[untried], node, untried_q, settings.c_puct)
     return untried if untried_score > best_score else best
+
+
+@inline
+def draw_from(odds: Array, dice: Any) -> int:
+    """An index, with these probabilities. `dice` is a record with a `seed`."""
+    left, index = uniform(dice) - odds[0], 0
+    while left >= 0 and index < len(odds) - 1:
+        index += 1
+        left -= odds[index]
+    return index
+
+
+@inline
+def draw(tree: Tree, number: int, dice: Any) -> int:
+    """An edge of a chance node, drawn afresh on every descent."""
+    first = number * tree.state.width
+    return first + draw_from(tree.edges[first : first + tree.nodes[number].count]["P"], dice)

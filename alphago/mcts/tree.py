@@ -41,6 +41,7 @@ NODE: Fields = [
     ("visits", "i4"),  # The sum over its edges of N and the virtual losses.
     ("parent", "i4"),
     ("kept", "i1"),  # Scratch, for `keep_subtree`.
+    ("is_chance", "?"),  # Its edges are what may happen, and their P are the odds.
 ]
 STATE: Fields = [
     ("root", "i8"),
@@ -141,7 +142,7 @@ def edge_numbers(tree: Tree, node: int) -> range:
 
 @inline
 def reset_node(node: Node, parent: int, count: int) -> None:
-    node.parent, node.count, node.visits = parent, count, 0
+    node.parent, node.count, node.visits, node.is_chance = parent, count, 0, False
 
 
 @inline

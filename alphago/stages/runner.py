@@ -10,6 +10,7 @@ from alphago.core.errors import DamagedFile, InputError
 from alphago.core.locks import locked
 from alphago.core.progress import say
 from alphago.core.settings import suggestion
+from alphago.mcts.settings import TreeSettings
 from alphago.mcts.tree import check_memory
 from alphago.networks.accelerator import expect_gpu
 from alphago.stages.budget import fitted
@@ -21,6 +22,7 @@ from alphago.stages.pipeline_files import find_pipeline, load_settings, read_pip
 from alphago.stages.publishing import claim_results, publish
 from alphago.stages.settings import RunSettings
 from alphago.stages.stage import Stage
+from alphago.stages.twenty48.pipeline import TilePipeline
 from alphago.stages.zero.game_pipeline import GamePipeline
 from alphago.stages.zero.pipeline import ZeroPipeline
 from alphago.training.log import RunLog
@@ -30,6 +32,12 @@ _KINDS: dict[str, type[Pipeline[Any]]] = {
     "game": GamePipeline,
     **dict.fromkeys(("loop", "self_play", "network"), ZeroPipeline),
 }
+
+
+def _kind_of(values: Mapping[str, Any]) -> type[Pipeline[Any]]:
+    if values.get("game") in ("2048", 2048):
+        return TilePipeline
+    return next((kind for key, kind in _KINDS.items() if key in values), ClassicPipeline)
 
 
 def run_pipeline(
@@ -45,10 +53,7 @@ def run_pipeline(
     """Run every stage up to `until`; or just `stage` and what it needs."""
     file = find_pipeline(name)
     folder = out or Path("runs", file.stem)
-    sections = read_pipeline(file).keys()
-    kind: type[Pipeline[Any]] = next(
-        (kind for section, kind in _KINDS.items() if section in sections), ClassicPipeline
-    )
+    kind = _kind_of(read_pipeline(file))
     pipeline = kind(file.stem, load_settings(kind.settings_kind, file, changes), folder)
     wanted = wanted_stages(pipeline, until, stage)
     _check_machine(pipeline.settings)
@@ -95,7 +100,8 @@ def _advising_on_damage(folder: Path) -> Iterator[None]:
 
 def _check_machine(settings: RunSettings) -> None:
     """Better now than after hours of earlier stages."""
-    check_memory(settings.search.memory_mb)
+    if isinstance(settings.search, TreeSettings):
+        check_memory(settings.search.memory_mb)
     hardware = settings.hardware
     executor_for(hardware.cluster, 1, hardware.gpu)
     if hardware.gpu and not hardware.cluster:

@@ -20,6 +20,13 @@ from alphago.games.go.coords import MAX_SIZE, MIN_SIZE
 from alphago.games.go.game import KOMI
 from alphago.games.go.records.filters import Filters
 from alphago.mcts.settings import Simulations, TreeSettings
+from alphago.twenty48.settings import (
+    GAME,
+    GamesSettings,
+    OwnGamesSettings,
+    TileSearchSettings,
+    TileValueSettings,
+)
 from alphago.zero.settings import (
     DualTraining,
     GameSearchSettings,
@@ -55,7 +62,7 @@ class RunSettings(Settings):
     threads: Count | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
     hardware: Hardware = Hardware()
-    search: TreeSettings = TreeSettings()
+    search: Settings = TreeSettings()
 
     def what_it_plays(self) -> dict[str, Any]:
         """The game and its rules, as a model's manifest names them."""
@@ -207,3 +214,32 @@ class GameSettings(SelfPlayRunSettings):
     def what_it_plays(self) -> dict[str, Any]:
         game = self.open_game()
         return {"game": game.name, "history": game.history, "max_moves": self.max_moves}
+
+
+class TileEvaluationSettings(Settings):
+    """The section `evaluate`, for 2048."""
+
+    games: Count = 300  # For each player.
+
+
+class TileSettings(RunSettings):
+    """Those of 2048."""
+
+    game: Literal["2048"]
+    games: GamesSettings = GamesSettings()
+    value: TileValueSettings = TileValueSettings()
+    own_games: OwnGamesSettings = OwnGamesSettings()
+    search: TileSearchSettings = TileSearchSettings()
+    evaluate: TileEvaluationSettings = TileEvaluationSettings()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not self.value.after_move and (self.own_games.rounds or self.search.priors == "values"):
+            raise ValueError("own_games.rounds and search.priors=values need value.after_move")
+        if self.own_games.steps < self.own_games.rounds:
+            raise ValueError("own_games.steps counts all rounds' steps: give each at least one")
+        self._check_placement({"value": self.value.batch, "own_games": self.own_games.batch})
+        return self
+
+    def what_it_plays(self) -> dict[str, Any]:
+        return {"game": GAME}

@@ -4,7 +4,7 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.jit import brief, copy_record
-from alphago.games.interface import Game, Paths
+from alphago.games.interface import Game, Paths, States
 from alphago.mcts.settings import TreeSettings
 from alphago.mcts.tree import LEAF, MAX_VISITS, Trees, edge_numbers, keep_subtree, tree_of
 from alphago.networks.layers import Runner
@@ -59,6 +59,11 @@ class Forest:
         self._trees = new_zero_trees(game, count, _KEPT * most_simulations + 2, settings)
         self._trees.states["budget"] = MAX_VISITS
         self._simulator = Simulator(game, self._trees, count, rng)
+
+    def begin_at(self, states: States) -> None:
+        """Go on from these states instead, with empty trees."""
+        self.states = states
+        self._trees.states["root"], self._trees.states["used"] = LEAF, 0
 
     def simulate(self, network: Runner, games: Array, firsts: Array | None = None) -> None:
         """Once in each game. `firsts` are the actions to start with."""

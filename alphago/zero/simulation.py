@@ -1,7 +1,8 @@
 """AlphaGo Zero's simulations (Figure 2 of the 2017 paper), a batch at a time.
 
 A round has four parts. Selection walks to a leaf for each simulation, the game says what is there,
-the network evaluates those leaves, and each is expanded and backed up.
+the network evaluates those leaves, and each is expanded and backed up. Where chance moves, it
+draws a move and the simulation goes on, so the network sees only positions with a player to move.
 """
 
 import math
@@ -18,7 +19,7 @@ from alphago.mcts.backup import (
     start_simulation,
     take_edge,
 )
-from alphago.mcts.selection import PUCT, select
+from alphago.mcts.selection import PUCT, draw, draw_from, select
 from alphago.mcts.settings import TreeSettings
 from alphago.mcts.tree import (
     EXPANDING,
@@ -40,7 +41,7 @@ from alphago.networks.layers import Runner
 
 ANY_MOVE = -1
 
-_SIMULATION = record_type([*TRAIL, ("symmetry", "i8")])
+_SIMULATION = record_type([*TRAIL, ("symmetry", "i8"), ("seed", "u8")])
 _GENERATOR = record_type([("seed", "u8")])
 _NO_OUTPUTS = {"policy": np.zeros((0, 0), np.float32), "value": np.zeros((0, 1), np.float32)}
 
@@ -64,8 +65,12 @@ def _descend(tree: Tree, trail: Trail, first: int) -> bool:
     waiting at that leaf. In an empty tree, the leaf is the root."""
     trail.depth, node = 0, tree.state.root
     while node != LEAF:
-        forced = trail.depth == 0 and first != ANY_MOVE
-        number = root_edge(tree, first) if forced else select(tree, node, PUCT)
+        if trail.depth == 0 and first != ANY_MOVE:
+            number = root_edge(tree, first)
+        elif tree.nodes[node].is_chance:
+            number = draw(tree, node, trail)
+        else:
+            number = select(tree, node, PUCT)
         take_edge(tree, trail, number)
         node = atomic_load(tree.edges[number], "child")
         if node <= LEAF:
@@ -107,18 +112,50 @@ def _turn_planes(
     return taken
 
 
+@inline
+def _new_node(tree: Tree, trail: Trail, legal: Array) -> int:
+    """For the trail's leaf, with an edge for each legal action; LEAF if there is no room."""
+    number = allocate(tree) if trail.depth < MAX_DEPTH else LEAF
+    if number != LEAF:
+        parent = trail.path[trail.depth - 1] // tree.state.width if trail.depth else LEAF
+        reset_node(tree.nodes[number], parent, len(legal))
+        for i, action in enumerate(legal):
+            reset_edge(tree.edges[number * tree.state.width + i], action)
+    return number
+
+
+@brief
+def _let_chance_move(trees: Trees, trails: Array, leaves: Leaves, paths: Paths) -> bool:
+    """Lengthen each path that ends where chance moves. Says whether there was any."""
+    moved = False
+    for leaf, count in enumerate(leaves.counts):
+        if not leaves.odds[leaf, 0]:
+            continue
+        tree, trail = tree_of(trees, paths.games[leaf]), trails[leaf]
+        place = draw_from(leaves.odds[leaf, :count], trail)
+        paths.actions[leaf, trail.depth] = leaves.legal[leaf, place]
+        paths.lengths[leaf], moved = trail.depth + 1, True
+        node = _new_node(tree, trail, leaves.legal[leaf, :count])
+        if node == LEAF:  # The value is still backed up, though the tree does not grow.
+            continue
+        first, tree.nodes[node].is_chance = node * tree.state.width, True
+        for i in range(count):
+            tree.edges[first + i].P = leaves.odds[leaf, i]
+        tree.edges[first + place].child = EXPANDING
+        compare_and_swap(tree.edges[trail.path[trail.depth - 1]], "child", EXPANDING, node)
+        take_edge(tree, trail, first + place)
+    return moved
+
+
 @kernel
 def _expand(tree: Tree, trail: Trail, legal: Array, image: Array, logits: Array) -> int:
     """A node whose priors are the softmax over the legal actions; LEAF if there is no room."""
-    number = allocate(tree) if trail.depth < MAX_DEPTH else LEAF
+    number = _new_node(tree, trail, legal)
     if number == LEAF:
         return LEAF
-    parent = trail.path[trail.depth - 1] // tree.state.width if trail.depth else LEAF
-    reset_node(tree.nodes[number], parent, len(legal))
     edges = tree.edges[number * tree.state.width :][: len(legal)]
     highest, total = -math.inf, 0.0
     for i, edge in enumerate(edges):
-        reset_edge(edge, legal[i])
         edge.P = logits[image[legal[i]]]
         highest = max(highest, edge.P)
     for edge in edges:
@@ -162,10 +199,11 @@ class Simulator:
 
     def __init__(self, game: Game, trees: Trees, batch: int, rng: np.random.Generator) -> None:
         self._game, self._trees = game, trees
-        self._trails, self._paths = np.zeros(batch, _SIMULATION), Paths.empty(batch, MAX_DEPTH)
+        self._trails, self._paths = np.zeros(batch, _SIMULATION), Paths.empty(batch, MAX_DEPTH + 1)
         self._any_moves = np.full(batch, ANY_MOVE)
         self._generators = np.zeros(batch, _GENERATOR)
         self._generators["seed"] = rng.integers(2**63, size=batch)
+        self._trails["seed"] = ~self._generators["seed"]
         cells = game.symmetries.cells
         self._cells = cells if trees.settings["random_symmetry"] else cells[:1]
         self._inputs = np.zeros((batch, *game.shape), np.uint8)
@@ -185,6 +223,8 @@ class Simulator:
         if count < len(trails):
             paths = Paths(paths.games[:count], paths.lengths[:count], paths.actions[:count])
         leaves, inputs = self._game.step(states, paths), self._inputs_by_cell
+        if len(leaves.odds) and _let_chance_move(trees, trails, leaves, paths):
+            leaves = self._game.step(states, paths)
         planes = leaves.planes.reshape(count, *inputs.shape[1:])
         taken = _turn_planes(planes, leaves.counts, self._cells, self._generators, trails, inputs)
         outputs = network(self._inputs[:taken]) if taken else _NO_OUTPUTS

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from alphago.core.files import spreadsheet_text, write_bytes, write_json
+from alphago.core.files import read_json, spreadsheet_text, write_bytes, write_json
 from alphago.core.settings import core_count
 from alphago.core.statistics import Estimate, agresti_coull
 
@@ -104,3 +104,7 @@ def write_results(file: Path, rows: Iterable[Row], method: dict[str, Any]) -> No
 
 def read_results(file: Path) -> pd.DataFrame:
     return pd.read_csv(file, dtype=dict.fromkeys(COLUMNS[:3], str), keep_default_na=False)
+
+
+def belongs_to_a_study(path: Path) -> bool:
+    return bool(read_json(path.with_suffix(".json"), "study"))

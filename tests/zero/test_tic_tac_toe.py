@@ -3,12 +3,14 @@
 import functools
 
 import numpy as np
+import pytest
 
 from alphago.games.interface import Symmetries
 from alphago.games.python_game import PythonGame
 from alphago.mcts.settings import TreeSettings
 from alphago.training.context import WorkContext
 from alphago.zero.network import DualNetwork
+from alphago.zero.resignation import NEVER
 from alphago.zero.runtime import dual_runner
 from alphago.zero.search import ZeroSearch
 from alphago.zero.selfplay import SelfPlay
@@ -69,3 +71,38 @@ def test_it_learns_never_to_lose(tmp_path):
     for network, loses in ((trained, False), (DualNetwork.load(snapshot_file(tmp_path, 0)), True)):
         player = ZeroSearch(game, dual_runner(network), search)
         assert any(losses(player, game.first_state, first) for first in (True, False)) == loses
+
+
+def knows_nothing(planes):
+    outputs = np.zeros((len(planes), 9), np.float32)
+    return {"policy": outputs, "value": outputs[:, :1].copy()}
+
+
+def episodes_with(**changes):
+    settings = SelfPlaySettings(root="gumbel", simulations=2, considered=2, **changes)
+    play = SelfPlay(TicTacToe(), TreeSettings(), settings)
+    return play.episodes(knows_nothing, 40, NEVER, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("take_wins", [False, True])
+def test_with_take_wins_the_winning_moves_are_all_of_the_policy(take_wins):
+    game, episodes, taken = TicTacToe(), episodes_with(take_wins=take_wins), []
+    policies, (_, plies) = episodes.policies.dense(9), episodes.records.locate(episodes.offsets)
+    for action, ply, policy in zip(episodes.records.actions, plies, policies, strict=True):
+        if not ply:
+            state = game.first_state
+        wins = [a for a in game.legal_actions(state) if game.reward(game.after(state, a))]
+        if wins:
+            taken.append(action in wins and policy[wins].sum() > 0.99)
+        state = game.after(state, action)
+    assert len(taken) > 20 and all(taken) == take_wins
+
+
+def test_a_trace_carries_later_values_back_with_their_signs():
+    plain, half, whole = (episodes_with(trace=trace) for trace in (0, 0.5, 1))
+    games, plies = whole.records.locate(whole.offsets)
+    z = whole.records.outcomes[games] * (-1) ** plies
+    assert whole.values == pytest.approx(z) and z.any()
+    is_last = plies == whole.records.lengths[games] - 1
+    later = np.where(is_last, z, -np.roll(half.values, -1))
+    assert half.values == pytest.approx((plain.values + later) / 2)

@@ -2,10 +2,7 @@
 
 import contextlib
 import functools
-import hashlib
 import itertools
-import json
-import re
 from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +16,11 @@ from alphago.compute.hardware import executor_for
 from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_bytes, write_json
 from alphago.core.locks import locked
-from alphago.core.outputs import claim, never
 from alphago.core.progress import progress, say
 from alphago.core.settings import Settings, core_count
 from alphago.core.statistics import agresti_coull, elo_ratings
 from alphago.play.engine.clock import Clock
+from alphago.play.matches.folders import claim_folder, folder_for
 from alphago.play.matches.sprt import MOST_ELO, SequentialTest
 
 _LONGEST = 9e9  # Seconds. Python cannot wait for longer.
@@ -129,7 +126,7 @@ def round_robin(
         "identities": [e.identity for e in entrants],
         "settings": settings.model_dump(mode="json", exclude={*_MAY_CHANGE, *unsaid}),
     }
-    folder = out or _folder_for(terms, home)
+    folder = out or folder_for(terms, home)
     pairs = list(itertools.combinations(range(len(players)), 2))
     fixtures = [Fixture(*pair, number) for number in range(settings.games) for pair in pairs]
     timed = settings.main_time or settings.byoyomi or any(e.cores for e in entrants)
@@ -138,46 +135,13 @@ def round_robin(
     executor = executor_for(settings.cluster, at_once, cores=cores, in_python=in_python)
     seats = [executor.shared(e.load) for e in entrants]
     with locked(folder):
-        _claim_folder(folder, terms, force)
+        claim_folder(folder, terms, force)
         play = functools.partial(play_fixture, names, seats)
         with contextlib.closing(_summaries(fixtures, folder, executor, play)) as summaries:
             test = SequentialTest(*settings.sprt) if settings.sprt else None
             games = _until_decided(summaries, names[0], test) if test else list(summaries)
     result = {**tally(names, games, anchor, settings.anchor_elo), "folder": str(folder)}
     return {**result, "sprt": test.report()} if test else result
-
-
-def _folder_for(terms: dict[str, Any], home: Path) -> Path:
-    """That of the match with these terms, if it has been begun, or else a new one."""
-    for file in sorted(home.glob("match-*/match.json")):
-        with contextlib.suppress(InputError):  # Another match's damage is no concern of this one.
-            if read_json(file, "match") == terms:
-                return file.parent
-    return home / f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}"
-
-
-def _claim_folder(folder: Path, terms: dict[str, Any], force: bool) -> None:
-    """A match's own files are those named like games, once the folder has its `match.json`."""
-    file, stored = folder / "match.json", None
-    claim(file, "alphago match", lambda path: bool(read_json(path, "match")), force)
-    with contextlib.suppress(InputError):
-        stored = read_json(file, "match")
-    if stored == terms:
-        return
-    if stored and not force:
-        raise InputError(
-            f"{folder}: holds a match with other players or settings; give --force to replace it"
-        )
-    games = [
-        f
-        for f in folder.iterdir()
-        if re.fullmatch(r"\d+-\d+-\d{4,}\.(sgf|pgn|csa|txt|json)", f.name)
-    ]
-    for game in games:
-        claim(game, "alphago match", never, force)
-    for game in games:
-        game.unlink()
-    write_json(file, "match", terms)
 
 
 def _is_stored(folder: Path, fixture: Fixture) -> bool:

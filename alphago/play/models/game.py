@@ -65,8 +65,8 @@ class GameModel:
 
     def __init__(self, name: str | Path) -> None:
         self.folder = folder = model_folder(name)
-        if game_of(name) == "go":
-            raise InputError(f"{name}: is a model of Go")
+        if (game := game_of(name)) in ("go", "2048"):
+            raise InputError(f"{name}: is a model of {game.title()}")
         manifest = read_json(folder / MANIFEST, "game model")
         try:
             terms = str(manifest["game"]), int(manifest["history"]), int(manifest["max_moves"])

@@ -112,7 +112,7 @@ def model_folder(name: str | Path) -> Path:
 
 
 def game_of(name: str | Path) -> str:
-    """The game that a model plays: "go", or the name of one of OpenSpiel's."""
+    """The game that a model plays: "go", "2048", or the name of one of OpenSpiel's."""
     manifest = model_folder(name) / MANIFEST
     with contextlib.suppress(InputError):
         return str(read_json(manifest, "game model").get("game"))

@@ -1,0 +1,1 @@
+"""The pipeline of 2048."""
