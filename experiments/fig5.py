@@ -1,7 +1,6 @@
 """Draw the six views of Figure 5 for the position before one move of a game."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +46,8 @@ def main(
         Analyst(ClassicModel.for_size(record.size, model), {}),
     )
     played = abs(int(record.played[move - 1])) if move <= len(record.played) else None
+    if played:
+        analyst.weigh(position, played, mixing=0.5)
     analyst.think(position, simulations, mixing=0.5)
     width, height = 3 * (_BOARD + _GAP) + _GAP, 2 * (_ABOVE + _BOARD + _BELOW) + _ABOVE
     parts = [
@@ -61,7 +62,7 @@ def main(
             _GAP + number % 3 * (_BOARD + _GAP),
             _ABOVE + number // 3 * (_ABOVE + _BOARD + _BELOW),
         )
-        overlay = replace(analyst.view(name, position).overlay, played=played)
+        overlay = analyst.view(name, position, played=played).overlay
         title = f'<tspan font-weight="bold">{"abcdef"[number]}</tspan> {VIEWS[name][0]}'
         parts.append(f'<text x="{x}" y="{y - 8}">{title}</text>')
         parts.append(_placed(board_svg(position, overlay), x, y, _BOARD, _BOARD))

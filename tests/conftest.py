@@ -31,7 +31,7 @@ def gnugo():
     program.close()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     return _program("chromium")
 

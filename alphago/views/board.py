@@ -48,6 +48,12 @@ class Overlay:
     lit: Collection[int] = ()  # The ones of a binary plane.
     played: int | None = None
 
+    @property
+    def ringed(self) -> int | None:
+        """The point played, unless a later stone of the line is there, and would pass for it."""
+        covered = self.played in self.line[1:] and self.played != self.line[0]
+        return None if covered or self.played == PASS else self.played
+
 
 def heat_of(size: int, shares: Array) -> dict[int, float]:
     """From a share for each index, those that are large enough to show, by point."""
@@ -117,7 +123,8 @@ def _heat(heat: Mapping[int, float]) -> Iterator[str]:
     for point, value in heat.items():
         depth = (value - low) / (high - low) if high > low else 1
         yield _square(point, 0.86, _shade(depth), "heat")  # Round, it would pass for a stone.
-        yield _label(point, f"{100 * value:.0f}", "#fff" if depth > 0.55 else "#000")
+        text = f"{100 * value:.0f}" if value >= LEAST_SHOWN else "&lt;1"
+        yield _label(point, text, "#fff" if depth > 0.55 else "#000")
     yield _ring(max(heat, key=heat.__getitem__), _BEST, 0.55, "best")
 
 
@@ -141,17 +148,18 @@ def board_svg(game: GoGame, overlay: Overlay | None = None) -> str:
     ]
     for colour in (BLACK, WHITE):
         parts += [_stone(p, colour, game.size, p in overlay.dead) for p in game.stones(colour)]
-    if game.moves and (last := abs(game.moves[-1])) != PASS:
+    last = abs(game.moves[-1]) if game.moves else PASS
+    if game.board["colour"][last] in _SOLID and not overlay.line:  # A line has its own numbers.
         parts.append(_ring(last, _SOLID[-game.board["colour"][last]], 0.24, "last"))
     for point, owner in overlay.owners.items():
         if (colour := int(np.sign(owner))) != game.board["colour"][point]:
             parts.append(_square(point, 0.55 * abs(owner), _SOLID[colour], "owner"))
     parts += [_square(point, 0.46, _PLANE, "lit") for point in overlay.lit]
-    parts += _heat(overlay.heat) if overlay.heat else ()
+    parts += ['<g class="figures">', *(_heat(overlay.heat) if overlay.heat else ())]
     parts += _line(game, overlay.line)
-    if overlay.played and overlay.played != PASS:
-        parts.append(_ring(overlay.played, _PLAYED, 0.47, "played"))
-    return "".join([*parts, "</svg>"])
+    if overlay.ringed:
+        parts.append(_ring(overlay.ringed, _PLAYED, 0.47, "played"))
+    return "".join([*parts, "</g></svg>"])
 
 
 def legend_svg(overlay: Overlay) -> str:
@@ -168,7 +176,7 @@ def legend_svg(overlay: Overlay) -> str:
         parts.append(f'<text x="126" y="14">{high:.0%}</text>')
         left = 170
     rings = [("highest", _BEST)] * bool(overlay.heat)
-    for name, colour in rings + [("played", _PLAYED)] * (overlay.played not in (None, PASS)):
+    for name, colour in rings + [("played", _PLAYED)] * bool(overlay.ringed):
         parts.append(
             f'<circle cx="{left + 8}" cy="10" r="6.5" fill="none" stroke="{colour}" '
             f'stroke-width="2"/><text x="{left + 20}" y="14">{name}</text>'

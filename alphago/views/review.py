@@ -9,7 +9,7 @@ from alphago.core.errors import InputError
 from alphago.core.files import write_bytes
 from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import progress
-from alphago.games.go.coords import BLACK, COLOUR_NAME, colour_of, to_vertex
+from alphago.games.go.coords import BLACK, COLOUR_NAME, PASS, colour_of, to_vertex
 from alphago.games.go.game import GoGame
 from alphago.games.go.records.record import Record
 from alphago.games.go.records.sgf import read_game
@@ -58,6 +58,7 @@ class Review:
     rates: list[float]  # Black's, in each.
     mistakes: list[Mistake]  # The largest first.
     effort: str
+    territory: dict[int, float]  # At the end.
 
 
 def review_game(
@@ -83,8 +84,9 @@ def review_game(
             player = COLOUR_NAME[colour]
             mistakes.append(Mistake(number + 1, player, abs(move), before, after, lines[number]))
     mistakes.sort(key=lambda mistake: mistake.after - mistake.before)
+    territory = analyst.territory(positions[-1])[1]
     effort = f"{seconds:g} s" if seconds else f"{simulations:,} simulations"
-    return Review(record, positions, rates, mistakes[:most_mistakes], effort)
+    return Review(record, positions, rates, mistakes[:most_mistakes], effort, territory)
 
 
 def _verdict(mistake: Mistake, size: int) -> str:
@@ -104,6 +106,9 @@ def as_html(review: Review) -> bytes:
                 "board": board_svg(review.positions[mistake.move - 1], overlay),
                 "legend": legend_svg(overlay),
                 "verdict": _verdict(mistake, record.size),
+                "covered_by": mistake.played != PASS
+                and mistake.played in mistake.line
+                and mistake.line.index(mistake.played) + 1,
                 "comment": record.comments.get(mistake.move),
             }
         )
@@ -114,7 +119,7 @@ def as_html(review: Review) -> bytes:
         effort=review.effort,
         graph=graph_svg(review.rates, len(record.played), [m.move for m in review.mistakes]),
         diagrams=diagrams,
-        end=board_svg(review.positions[-1]),
+        end=board_svg(review.positions[-1], Overlay(owners=review.territory)),
     )
 
 

@@ -5,7 +5,7 @@ import io
 import logging
 import mimetypes
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,18 +15,21 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from alphago.core.errors import InputError
 from alphago.core.settings import Settings
-from alphago.games.go.coords import COLOUR_LETTER, from_vertex
+from alphago.games.go.coords import COLOUR_LETTER
 from alphago.games.go.game import GoGame, IllegalMove, handicap_points, most_fixed_handicap
 from alphago.games.go.records.record import Unusable
 from alphago.games.go.records.sgf import parse
 from alphago.games.go.records.splitting import split_records
+from alphago.games.go.records.tree import as_text, read_tree, title_of
 from alphago.games.go.records.writing import write_game
-from alphago.games.go.rules import NAMED
+from alphago.games.go.rules import NAMED, Rules
 from alphago.play.models.model import Model, game_of, shipped_models
 from alphago.play.models.opening import open_model
+from alphago.play.models.twenty48 import TileModel
+from alphago.twenty48.settings import GAME
 from alphago.views.analyst import PLANE_TITLES, VIEWS, Analyst
 from alphago.views.board import MARGIN, board_svg
-from alphago.web import requests, thinking
+from alphago.web import requests, thinking, twenty48
 from alphago.web.seats import Seats
 
 HOST = "127.0.0.1"
@@ -41,6 +44,7 @@ _HEADERS = {
 _COMPLAINTS = {413: f"the file is over {MAX_UPLOAD >> 20} MB", 400: "bad request, or foreign host"}
 
 Asked = TypeVar("Asked", bound=Settings)
+Kind = TypeVar("Kind")
 
 
 def _asked(kind: type[Asked]) -> Asked:
@@ -53,35 +57,19 @@ def _asked(kind: type[Asked]) -> Asked:
     return kind.parse(body, "request")
 
 
-def _facts(game: GoGame) -> dict[str, Any]:
-    return {"board": board_svg(game), "to_move": COLOUR_LETTER[game.to_move], "over": game.is_over}
+def _rules_name(rules: Rules) -> str:
+    return next((name for name in NAMED if NAMED[name] == rules), f"{rules.scoring}, {rules.ko} ko")
+
+
+def _named(models: Mapping[str, Kind], name: str) -> Kind:
+    if name not in models:
+        raise InputError("this server does not have the game's model")
+    return models[name]
 
 
 class _Routes:
-    def __init__(self, models: dict[str, Model]) -> None:
-        self._models, self._seats = models, Seats()
-
-    def _model(self, name: str) -> Model:
-        if name not in self._models:
-            raise InputError("this server does not have the game's model: start a new game")
-        return self._models[name]
-
-    def _game(self, position: requests.Position, moves: int | None = None) -> GoGame:
-        size = self._model(position.model).size
-        position.game(size, len(position.moves))  # Moves after the cursor must be legal too.
-        return position.game(size, moves)
-
-    def _position(self, name: str, game: GoGame) -> dict[str, Any]:
-        return {
-            "model": name,
-            "komi": game.komi,
-            "rules": game.rules.as_dict(),
-            "setup": [requests.move_text(stone, game.size) for stone in game.setup],
-            "handicap": game.handicap,
-            "first": COLOUR_LETTER[game.after([]).to_move],
-            "moves": [requests.turn_text(game, n + 1) for n in range(len(game.moves))],
-            "cursor": 0,
-        }
+    def __init__(self, models: dict[str, Model], tile_models: dict[str, TileModel]) -> None:
+        self._models, self._tile_models, self._seats = models, tile_models, Seats()
 
     def options(self) -> dict[str, Any]:
         models = [
@@ -96,6 +84,7 @@ class _Routes:
         ]
         return {
             "models": models,
+            "tile_models": list(self._tile_models),
             "rules": list(NAMED),
             "levels": list(thinking.LEVELS),
             "views": [[name, title] for name, (title, _) in VIEWS.items()],
@@ -106,72 +95,67 @@ class _Routes:
 
     def new(self) -> dict[str, Any]:
         asked = _asked(requests.NewGame)
-        size = self._model(asked.model).size
+        size = _named(self._models, asked.model).size
         try:
             stones = handicap_points(size, asked.handicap) if asked.handicap else []
         except ValueError as fault:
             raise InputError(str(fault)) from None
-        return self._position(
-            asked.model, GoGame.with_handicap(size, asked.komi, stones, asked.rules)
-        )
+        game = GoGame.with_handicap(size, asked.komi, stones, asked.rules)
+        return {"nodes": read_tree(write_game(game))}
 
     def load(self) -> dict[str, Any]:
-        try:
-            text = next(split_records(io.BytesIO(request.get_data())))
-            if isinstance(text, Unusable):
-                raise text
-            record = parse(text)
-        except Unusable as refusal:
-            raise InputError(str(refusal)) from None
-        fitting = [name for name, model in self._models.items() if model.size == record.size]
-        if not fitting:
-            raise InputError(f"there is no {record.size}x{record.size} model")
+        """The text of each game in a file."""
+        texts = []
+        for raw in split_records(io.BytesIO(request.get_data())):
+            if isinstance(raw, Unusable):
+                raise raw
+            texts.append(as_text(raw))
+        return {"games": [{"title": title_of(text), "text": text} for text in texts]}
+
+    def open(self) -> dict[str, Any]:
+        """The tree of one of those texts, whose main line must be legal."""
+        record = parse(request.get_data())
         if len(record.played) > requests.MAX_MOVES:
             raise InputError(f"the game has over {requests.MAX_MOVES:,} moves")
-        name = request.args.get("model", "")
-        return {
-            "game": self._position(name if name in fitting else fitting[0], record.game()),
-            "info": {key: text[:100] for key, text in record.info.items()},
-            "comments": record.comments,
-        }
-
-    def save(self) -> Response:
-        asked = _asked(requests.Save)
-        game = self._game(asked.game, len(asked.game.moves))
-        info = {"PB": asked.black, "PW": asked.white, "RE": asked.result}
-        record = write_game(game, {k: v for k, v in info.items() if v}, asked.comments)
-        return Response(record, mimetype="application/x-go-sgf")
+        return {"nodes": read_tree(request.get_data()), "size": record.size}
 
     def board(self) -> dict[str, Any]:
-        return _facts(self._game(_asked(requests.AboutGame).game))
+        game = _asked(requests.Position).game()
+        return {
+            "board": board_svg(game),
+            "komi": game.komi,
+            "handicap": game.handicap,
+            "rules": _rules_name(game.rules),
+            "captures": {COLOUR_LETTER[colour]: n for colour, n in game.prisoners.items()},
+        }
 
     def play(self) -> dict[str, Any]:
+        """Refuses a move that the rules forbid."""
         asked = _asked(requests.Play)
-        game = self._game(asked.game)
+        game = asked.game()
         try:
-            point = from_vertex(asked.vertex, game.size)
-            if len(game.moves) >= requests.MAX_MOVES:
-                raise ValueError(f"the game is at its limit of {requests.MAX_MOVES:,} moves")
-            game.play_strictly(point)
+            game.play_strictly(thinking.point_named(asked.vertex, game))
         except IllegalMove as fault:
             raise InputError(f"{asked.vertex} is {fault}") from None
-        except ValueError as fault:
-            raise InputError(str(fault)) from None
-        return {"move": requests.move_text(game.moves[-1], game.size)}
+        return {}
+
+    def hint(self) -> dict[str, Any]:
+        asked = _asked(twenty48.Hint)
+        return twenty48.hint(_named(self._tile_models, asked.model), asked.cells)
 
     def stream(
         self, kind: type[requests.FromTab], work: Callable[..., None], lane: str
     ) -> Response:
         asked = _asked(kind)
-        self._game(asked.game)
-        task = functools.partial(work, asked, self._model(asked.game.model))
-        return Response(
-            self._seats.stream((asked.tab, lane), task), mimetype="application/x-ndjson"
-        )
+        model = _named(self._models, asked.model)
+        if asked.game().size != model.size:
+            raise InputError("the model is for another size of board")
+        lines = self._seats.stream((asked.tab, lane), functools.partial(work, asked, model))
+        return Response(lines, mimetype="application/x-ndjson")
 
 
-def create_app(models: dict[str, Model]) -> Flask:
-    app, routes = Flask(__name__, static_folder=None), _Routes(models)
+def create_app(models: dict[str, Model], tile_models: dict[str, TileModel]) -> Flask:
+    app, routes = Flask(__name__, static_folder=None), _Routes(models, tile_models)
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_UPLOAD)
 
     @app.before_request
@@ -185,6 +169,7 @@ def create_app(models: dict[str, Model]) -> Flask:
         return response
 
     @app.errorhandler(InputError)
+    @app.errorhandler(Unusable)
     @app.errorhandler(HTTPException)
     def complain(error: Exception) -> tuple[dict[str, str], int]:
         if isinstance(error, HTTPException) and error.code:
@@ -194,18 +179,19 @@ def create_app(models: dict[str, Model]) -> Flask:
     @app.get("/")
     @app.get("/<name>")
     def page(name: str = "index.html") -> Response:
+        name = name if "." in name else f"{name}.html"
         if name not in _FILES:
             abort(404)
         kind = "text/javascript" if name.endswith(".js") else mimetypes.guess_type(name)[0]
         return Response(_FILES[name].read_bytes(), mimetype=kind)
 
-    for route in (routes.options, routes.new, routes.load, routes.save, routes.board, routes.play):
-        app.add_url_rule(f"/api/{route.__name__}", view_func=route, methods=["POST"])
+    for name in ("options", "new", "load", "open", "board", "play", "hint"):
+        app.add_url_rule(f"/api/{name}", view_func=getattr(routes, name), methods=["POST"])
     for kind, work, lane in (
         (requests.Reply, thinking.reply, "opponent"),
         (requests.Look, thinking.look, "analysis"),
         (requests.Score, thinking.count, "analysis"),
-        (requests.FromTab, thinking.graph, "graph"),
+        (requests.Review, thinking.review, "review"),
     ):
         view = functools.partial(routes.stream, kind, work, lane)
         app.add_url_rule(f"/api/{work.__name__}", work.__name__, view, methods=["POST"])
@@ -214,8 +200,9 @@ def create_app(models: dict[str, Model]) -> Flask:
 
 def new_server(own_models: Sequence[str | Path], port: int) -> BaseWSGIServer:
     """Listening on loopback, with the kernels loaded. The user's own models are offered first."""
-    shipped = [name for name in shipped_models() if game_of(name) == "go"]
-    models = {str(name): open_model(name) for name in (*own_models, *shipped)}
+    names = [*own_models, *(name for name in shipped_models() if game_of(name) in ("go", GAME))]
+    tile_models = {str(name): TileModel(name) for name in names if game_of(name) == GAME}
+    models = {str(name): open_model(name) for name in names if str(name) not in tile_models}
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
@@ -228,4 +215,6 @@ def new_server(own_models: Sequence[str | Path], port: int) -> BaseWSGIServer:
             for view in ("rollout", "plane"):
                 analyst.view(view, GoGame(model.size))
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
-        return make_server(HOST, port, create_app(models), threaded=True, fd=listener.fileno())
+        return make_server(
+            HOST, port, create_app(models, tile_models), threaded=True, fd=listener.fileno()
+        )

@@ -84,6 +84,7 @@ class Seats:
                 with seat.turn:
                     emit(None)
                     work(seat, emit)
+                    emit({"done": True})  # Without it, the page knows that it was cut off.
             except _Unwanted:
                 pass
             except InputError as error:

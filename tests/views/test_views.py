@@ -109,6 +109,7 @@ def test_a_review_finds_the_blunder_and_keeps_text_as_text(blunder, tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert page.count("&lt;img src=x") == 3
     assert page.count('class="board"') == 2
+    assert "The numbered stones are" in page and 'class="owner"' in page
     assert not re.search("<img|<script|href=", page)
 
 
@@ -156,3 +157,10 @@ def test_a_review_follows_setup_in_mid_game_and_says_its_rules(tmp_path, search,
         {**api.inspect(game), "komi": 7.5},
         written,
     )
+
+
+def test_the_ring_of_the_move_played_is_never_on_another_stone():
+    game, (a, b, c) = game_of(9, "E5"), (from_vertex(vertex, 9) for vertex in ("A1", "B2", "C3"))
+    for played, rings in ((a, 1), (b, 0), (c, 1)):
+        svg = board_svg(game, Overlay(line=[a, b], played=played))
+        assert (len(drawn(svg, "played")), drawn(svg, "last")) == (rings, [])

@@ -1,122 +1,125 @@
-// The controls.
+// The Go page: controls ask for changes, and after each the whole page is drawn from the state.
 
-import * as board from "./board.js";
-import { change, modelNamed, options, put, report, resign } from "./flow.js";
-import { $, fill, showMixing } from "./panel.js";
-import { ask, send } from "./server.js";
-import { begin, goTo, rejoin, shared, state, undo } from "./state.js";
+import { drawBoard, onBoardClick } from "./board.js";
+import { drawBranches, onBranchClick } from "./branches.js";
+import { $, fill, html } from "./dom.js";
+import * as edits from "./edits.js";
+import { Errands, wantsReview } from "./errands.js";
+import * as files from "./files.js";
+import { drawGraph, onGraphClick } from "./graph.js";
+import { showMixing, showPanel } from "./panel.js";
+import { choices, onStart } from "./setup.js";
+import { afterEveryChange, change, options, state } from "./state.js";
+import { descendants } from "./tree.js";
 
-const form = $("new").elements;
+const errands = new Errands(draw);
 
-function offerModel() {
-  const { handicap, komi } = modelNamed(form.model.value);
-  const stones = [...Array(handicap + 1).keys()].filter((count) => count !== 1);
-  fill(form.handicap, stones.map((count) => [count, count ? `${count} stones` : "None"]));
-  form.komi.value = komi;
+function draw() {
+  drawBoard(errands.analysis.news);
+  showPanel(errands.analysis.news, errands.trouble);
+  drawBranches();
+  $("history").hidden = !wantsReview();
+  if (wantsReview()) drawGraph();
 }
 
-async function newGame() {
-  const [model, human, level] = [form.model.value, form.human.value, form.level.value];
-  const [komi, handicap] = [Number(form.komi.value), Number(form.handicap.value)];
-  const terms = { model, komi, handicap, rules: form.rules.value };
-  const nameOf = (colour) => (human ? (colour === human ? "You" : "AlphaGo") : "");
-  begin(await ask("new", terms), { human, level, black: nameOf("B"), white: nameOf("W") });
-}
+afterEveryChange(() => {
+  if (!state.nodes) return;
+  errands.follow();
+  draw();
+});
 
-async function load(file) {
-  try {
-    if (file.size > options.upload) throw new Error(`the file is over ${options.upload >> 20} MB`);
-    const route = `load?model=${encodeURIComponent(state.game.model)}`;
-    const { game, info, comments } = await ask(route, file);
-    const [black, white] = [[info.PB, info.BR], [info.PW, info.WR]].map((parts) =>
-      parts.filter(Boolean).join(" "),
-    );
-    begin(game, { black, white, comments, result: info.RE ?? "", counted: false });
-  } catch (error) {
-    throw new Error(`${file.name}: ${error.message}`);
-  }
-}
+const set = (fields) => change((game) => Object.assign(game, fields));
+const stepping = (nodes) => (game) => edits.step(game, nodes);
 
-async function save() {
-  const { game, black, white } = state;
-  const comments = Object.entries(state.comments).filter(([move]) => move <= shared());
-  const result = state.main ? "" : state.result;
-  const body = { game, black, white, result, comments: Object.fromEntries(comments) };
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await send("save", body)).blob());
-  link.download = "game.sgf";
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
-
-const actions = {
-  first: () => goTo(0),
-  back: () => goTo(state.game.cursor - 1),
-  forward: () => goTo(state.game.cursor + 1),
-  last: () => goTo(Infinity),
-  pass: () => put("pass"),
-  resign: () => {
-    resign(state.human);
-    goTo(Infinity);
+const buttons = {
+  first: stepping(-Infinity),
+  back: stepping(-1),
+  forward: stepping(1),
+  last: stepping(Infinity),
+  pass: (game) => edits.play(game, "pass"),
+  undo: edits.undo,
+  resign: edits.resign,
+  promote: edits.promote,
+  rejoin: edits.rejoin,
+  turn: edits.switchTurn,
+  mistake: edits.nextMistake,
+  save: files.save,
+  delete: (game) => {
+    const following = descendants(game, game.at).length - 1;
+    const question = `Delete this node${following ? ` and the ${following} after it` : ""}?`;
+    if (game.at > 0 && confirm(question)) edits.remove(game, game.at);
   },
-  undo,
-  rejoin,
 };
-for (const [id, action] of Object.entries(actions)) $(id).onclick = () => change(action);
+for (const [id, action] of Object.entries(buttons)) $(id).onclick = () => change(action);
 
 const keys = {
-  Home: actions.first,
-  End: actions.last,
-  ArrowLeft: actions.back,
-  ArrowRight: actions.forward,
-  ArrowUp: () => goTo(state.game.cursor - 10),
-  ArrowDown: () => goTo(state.game.cursor + 10),
+  Home: buttons.first,
+  End: buttons.last,
+  ArrowLeft: buttons.back,
+  ArrowRight: buttons.forward,
+  PageUp: stepping(-10),
+  PageDown: stepping(10),
+  ArrowUp: (game) => edits.sidestep(game, -1),
+  ArrowDown: (game) => edits.sidestep(game, 1),
+  m: buttons.mistake,
 };
 document.onkeydown = (event) => {
-  const elsewhere = $("setup").open || event.target.matches("#lambda, #plane");
-  if (elsewhere || event.altKey || event.metaKey || !keys[event.key]) return;
+  const elsewhere = $("setup").open || event.target.matches("#lambda, select, textarea");
+  if (event.key === "Escape") event.target.blur();
+  if (elsewhere || event.altKey || event.metaKey || event.ctrlKey || !keys[event.key]) return;
   event.preventDefault();
   change(keys[event.key]);
 };
-document.onvisibilitychange = () => state.view && change(() => {});
+// A control that kept the focus would keep the arrow keys too.
+$("side").addEventListener("change", ({ target }) => target.matches("select") && target.blur());
+$("lambda").onpointerup = () => $("lambda").blur();
 
-board.onClick((vertex) => change(() => put(vertex)));
-$("plot").onclick = (event) => {
-  const box = $("plot").getBoundingClientRect();
-  const share = (event.clientX - box.left) / box.width;
-  change(() => goTo(Math.round(share * state.game.moves.length)));
+// What was clicked may be gone by the time that its change has its turn.
+function inThisGame(action) {
+  const { serial } = state;
+  return change((game) => game.serial === serial && action(game));
+}
+const visit = (id) => inThisGame((game) => game.nodes[id] && edits.goTo(game, id));
+onBoardClick((place) => inThisGame((game) => edits.click(game, place)));
+onBranchClick(visit);
+onGraphClick(visit);
+$("comment").oninput = () => {
+  const [id, text] = [state.at, $("comment").value];
+  inThisGame((game) => game.nodes[id] && edits.comment(game, id, text));
 };
+for (const button of $("tools").querySelectorAll("[value]")) {
+  button.onclick = () => set({ tool: button.value });
+}
 
-for (const [view, title] of [["", "Board"], ...options.views]) {
-  const button = Object.assign(document.createElement("button"), { value: view });
-  button.textContent = title;
-  button.onclick = () => change(() => (state.view = view));
-  $("views").append(button);
+const views = options.views.toSorted(([a], [b]) => (b === "q") - (a === "q"));
+for (const [view, textContent] of [["", "Board"], ...views]) {
+  $("views").append(html("button", { value: view, textContent, onclick: () => set({ view }) }));
 }
 fill($("plane"), options.planes.map((name, plane) => [plane, `${plane}: ${name}`]));
-$("plane").onchange = ({ target: { value } }) => change(() => (state.plane = Number(value)));
+$("plane").onchange = () => set({ plane: Number($("plane").value) });
+$("territory").onchange = () => set({ territory: $("territory").checked });
 $("lambda").oninput = () => showMixing($("lambda").value);
-$("lambda").onchange = ({ target: { value } }) => change(() => (state.mixing = Number(value)));
+$("lambda").onchange = () => set({ mixing: Number($("lambda").value) });
 
-$("save").onclick = () => save().catch(report);
+function replaceGame(action) {
+  return change(async (game) => {
+    if (!files.mayReplace(game)) return;
+    await action(game);
+    for (const box of [window, $("side")]) box.scrollTo(0, 0);
+  });
+}
+onStart((chosen) => replaceGame((game) => files.newGame(game, chosen)));
 $("open-file").onclick = () => $("file").click();
-$("file").onchange = () => {
+$("file").onchange = async () => {
   const [file] = $("file").files;
-  if (file) change(() => load(file).finally(() => ($("file").value = "")));
+  if (file) await replaceGame((game) => files.load(game, file));
+  $("file").value = "";
 };
+$("games").onchange = ({ target: { value } }) => change((game) => files.switchGame(game, Number(value)));
 
-fill(form.model, options.models.map(({ name, size }) => {
-  const board = `${size}x${size}`;
-  return [name, name.endsWith(board) ? name : `${name} (${board})`];
-}));
-fill(form.level, options.levels.map((level) => [level, level]));
-fill(form.rules, options.rules.map((name) => [name, name]));
-form.level.selectedIndex = 2;
-form.model.onchange = offerModel;
-offerModel();
-$("open-new").onclick = () => $("setup").showModal();
-$("new").onsubmit = (event) => {
-  if (event.submitter.value === "start") change(newGame);
+document.onvisibilitychange = () => set({});
+window.onresize = () => state.nodes && drawBranches();
+window.onbeforeunload = (event) => {
+  if (state.unsaved) event.preventDefault();
 };
-
-change(() => (state.game ? null : newGame()));
+change((game) => game.nodes ?? files.newGame(game, choices()));

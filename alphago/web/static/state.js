@@ -1,81 +1,72 @@
-// The game, and how it is being looked at. It is kept for each tab, and survives a reload.
+// The one owner of the game. Everything else reads `state`, and asks for a `change`.
+// Each tab has its own, which survives a reload.
 
-const KEY = "alphago-1";
+import { complain } from "./dom.js";
+import { ask } from "./server.js";
+import { setValues, write } from "./sgf.js";
+import { mainEnd, positionAt } from "./tree.js";
 
-export const state = {
-  game: null, // As the server's `Position`: its model and terms, setup, moves and cursor.
+const KEY = "alphago-2";
+
+export const options = await ask("options");
+export const modelNamed = (name) => options.models.find((model) => model.name === name);
+
+export let state = {
+  nodes: null, // See tree.js.
+  at: 0, // The node on the board.
+  size: 19,
+  serial: 0, // Another for each game that is begun or opened.
+  games: [], // Those of a loaded file, as `title` and `text`.
+  number: 0, // Which of them `nodes` is. Its `text` may be out of date.
+  file: "game.sgf",
+  own: false, // Was it begun here? Then its RE follows the play.
+  unsaved: false,
+  model: "", // Empty if there is none for this board.
   human: "", // The user's colour against the engine; empty when the user moves for both.
   level: "",
-  black: "",
-  white: "",
-  result: "", // By resignation, by counting, or from a record.
-  counted: false, // Whether the result is our own count, which the user may still correct.
-  comments: {},
-  main: null, // While in a variation, the moves of the game that it left.
-  toggled: [], // Chains whose life or death the user has reversed.
+  tool: "play", // Or the SGF property that a click sets.
+  teaching: null, // The mistake whose better line is shown.
   view: "",
   plane: 0,
   mixing: null, // λ, once the user has set it.
+  territory: false,
   ...JSON.parse(sessionStorage.getItem(KEY) ?? "{}"),
 };
+export let facts = null; // The server's drawing of the position, and its komi, rules and captures.
 
-export function keep() {
-  sessionStorage.setItem(KEY, JSON.stringify(state));
+let drawn = null; // The position that `facts` are of.
+let turn = Promise.resolve();
+let afterwards = () => {};
+
+export function afterEveryChange(callback) {
+  afterwards = callback;
 }
 
-export function begin(game, about) {
-  const blank = { human: "", result: "", comments: {}, main: null, toggled: [], mixing: null };
-  Object.assign(state, blank, about, { game });
-}
-
-// A move's text may go on, after a comma, with the stones that a record sets up next.
-export const moveOf = (text) => text.split(",")[0];
-
-export const atEnd = () => state.game.cursor === state.game.moves.length;
-
-// How many moves the present line shares with the game.
-export function shared() {
-  const { moves } = state.game;
-  const differs = moves.findIndex((move, i) => move !== (state.main ?? moves)[i]);
-  return differs < 0 ? moves.length : differs;
-}
-
-export function goTo(cursor) {
-  state.game.cursor = Math.max(0, Math.min(cursor, state.game.moves.length));
-}
-
-// A move that is not the game's next one starts a variation, unless the game is still going on.
-export function add(move) {
-  const { game } = state;
-  if (moveOf(game.moves[game.cursor] ?? "") !== move) {
-    if (!atEnd() || state.result) state.main ??= game.moves;
-    game.moves = [...game.moves.slice(0, game.cursor), move];
-    state.toggled = [];
+async function commit(action) {
+  const draft = structuredClone(state);
+  await action(draft);
+  if (draft.own) {
+    const { result } = draft.nodes[mainEnd(draft)];
+    setValues(draft.nodes[0].props, "RE", result ? [result] : []);
   }
-  game.cursor += 1;
-}
-
-export function rejoin() {
-  const cursor = Math.min(shared(), state.game.cursor);
-  Object.assign(state.game, { moves: state.main, cursor });
-  state.main = null;
-}
-
-// Where Undo goes back to: before the user's last move. Negative if there is none.
-export function undoPoint() {
-  const point = state.game.moves.findLastIndex((move) => move.startsWith(state.human));
-  return state.main && point < shared() ? -1 : point;
-}
-
-export function undo() {
-  const { game } = state;
-  if (!state.main && state.human && state.result.endsWith("+R")) {
-    state.result = "";
-    return;
+  if (draft.serial === state.serial && write(draft.nodes) !== write(state.nodes)) draft.unsaved = true;
+  const position = positionAt(draft, draft.at);
+  if (JSON.stringify(position) !== drawn) facts = await ask("board", position);
+  [state, drawn] = [draft, JSON.stringify(position)];
+  try {
+    sessionStorage.setItem(KEY, JSON.stringify(state));
+  } catch {
+    complain("this record is too large to survive a reload: save it first");
   }
-  game.moves = game.moves.slice(0, undoPoint());
-  game.cursor = game.moves.length;
-  state.toggled = [];
-  if (!state.main) state.result = "";
-  else if (shared() === game.moves.length) rejoin();
 }
+
+// `action` alters a copy, which becomes the state only if the result can be shown. Changes take
+// turns, so that each sees what the one before it left. The promise fails if it is not made.
+export function attempt(action) {
+  const made = turn.then(() => commit(action)).finally(afterwards);
+  turn = made.catch(() => {});
+  return made;
+}
+
+// The same, for what the user does: a failure is shown.
+export const change = (action) => attempt(action).catch((error) => complain(error.message));

@@ -73,7 +73,16 @@ def parse(raw: bytes, for_training: bool = False) -> Record:
 
     A game `for_training` ends at any setup in mid-game, and may have no suicide.
     """
-    properties = _main_line(raw if raw.isascii() and b"\x1b" not in raw else decode(raw).encode())
+    return record_of(_main_line(in_utf8(raw)), for_training)
+
+
+def in_utf8(raw: bytes) -> bytes:
+    """A record's text, whatever its encoding was."""
+    return raw if raw.isascii() and b"\x1b" not in raw else decode(raw).encode()
+
+
+def record_of(properties: list[Property], for_training: bool = False) -> Record:
+    """`parse`, from the properties along one line of play."""
     info: dict[str, str] = {}
     for name, value in properties:
         if name in _INFO and (text := sgf_grammar.simpletext_value(value).strip()):
@@ -154,16 +163,23 @@ def _illegal(number: int, why: str) -> Unusable:
     return Unusable(reason, f"move {number} is {why}", number)
 
 
+def tokens_of(text: bytes, closings: int | None = None) -> tuple[list[tuple[str, bytes]], bytes]:
+    """sgfmill's tokens, and the text from the last byte that it read. Stray brackets are mended,
+    unless so many parentheses close before them; by default, all that opened."""
+    text = re.sub(rb"^\(\s*(?=[A-Z])", b"(;", text)
+    tokens, end = sgf_grammar.tokenise(text)
+    if tokens.count(("D", b")")) < (closings or tokens.count(("D", b"("))) and text[end:].strip():
+        mended = _STRAY_BRACKET.sub(rb"\\]", text)
+        if not _TEXT_VALUE_WITH_MOVE.search(mended):
+            tokens = max(tokens, sgf_grammar.tokenise(mended)[0], key=len)
+    return tokens, text[end - 1 :]
+
+
 def _main_line(text: bytes) -> list[Property]:
     """Every (name, value) on the path that always takes the first variation."""
     if bare := _BARE_GAME.match(text):
         return [*_main_line(bare[1] + b")"), (_BARE_MOVES, bare[2])]
-    text = re.sub(rb"^\(\s*(?=[A-Z])", b"(;", text)
-    tokens, end = sgf_grammar.tokenise(text)
-    if ("D", b")") not in tokens and text[end:].strip():
-        mended = _STRAY_BRACKET.sub(rb"\\]", text)
-        if not _TEXT_VALUE_WITH_MOVE.search(mended):
-            tokens = max(tokens, sgf_grammar.tokenise(mended)[0], key=len)
+    tokens, rest = tokens_of(text, closings=1)
     properties: list[Property] = []
     name, depth, valued = None, 0, True
     for kind, token in tokens:
@@ -182,7 +198,7 @@ def _main_line(text: bytes) -> list[Property]:
             if depth > MAX_NESTING:
                 raise Unusable("nesting too deep", f"variations nest over {MAX_NESTING:,} deep")
     moves = sum(name in _MOVES for name, _ in properties)
-    if b")" in text[end - 1 :] and not text[end:].lstrip().startswith(b"["):
+    if b")" in rest and not rest[1:].lstrip().startswith(b"["):
         raise Unusable("bad syntax", f"bad SGF syntax after move {moves}", moves)
     raise Unusable("the record ends early", move=moves)
 

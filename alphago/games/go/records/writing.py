@@ -25,6 +25,8 @@ def write_game(
     record = sgf.Sgf_game(game.size)
     root = record.get_root()
     root.set("KM", game.komi)
+    if abs(game.komi) >= 25:  # Without its point, it would be read as hundredths.
+        root.set_raw("KM", b"%.1f" % game.komi)
     root.set("RU", record_name(game.rules, game.handicap))
     if game.handicap:
         root.set("HA", game.handicap)
