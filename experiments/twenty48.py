@@ -15,6 +15,7 @@ from alphago.core.outputs import claim
 from alphago.core.settings import parse_assignments
 from alphago.core.statistics import Estimate
 from alphago.play.matches.twenty48 import tile_entrant
+from alphago.twenty48.evaluator import Evaluator
 from alphago.twenty48.games import play_games
 from alphago.twenty48.players import evaluator_player
 from alphago.twenty48.settings import ROLLOUTS
@@ -69,6 +70,21 @@ def milliseconds(players: dict[str, str]) -> dict[str, Estimate]:
     )
 
 
+def evaluator_speed() -> Estimate:
+    """Millions of random moves a second, on one thread."""
+    rng = np.random.default_rng(SEED)
+    boards = play_games(evaluator_player(ROLLOUTS, rng), 1, rng).boards
+
+    def millions_of_moves() -> float:
+        evaluator = Evaluator(ROLLOUTS, rng)
+        evaluator(boards)
+        return evaluator.moves / 1e6
+
+    (ms,) = timed({"evaluator": millions_of_moves}).values()
+    value, low, high = (1000 / ms["value"], 1000 / ms["high"], 1000 / ms["low"])
+    return Estimate(value=value, low=low, high=high, n=ms["n"])
+
+
 def run(games: int, out: Path, changes: dict[str, Any]) -> Iterator[Row]:
     players = dict(PLAYERS)
     for exponent in EXPONENTS:  # They learn from the same games, which are played only once.
@@ -92,6 +108,7 @@ def run(games: int, out: Path, changes: dict[str, Any]) -> Iterator[Row]:
     for name, match in matches.items():
         yield row("Win rate", "", name, match["intervals"]["win_rate"])
         yield row("Milliseconds a move", "", name, times[name])
+    yield row("Millions of random moves a second", "", "Evaluator alone", evaluator_speed())
 
 
 @app.command(help=__doc__)

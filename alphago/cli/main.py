@@ -30,7 +30,9 @@ GameFile = Annotated[Path, Argument(help="An SGF file; of a collection, the firs
 Size = Annotated[int, Option(help="Board size, 5 to 19.")]
 _MODEL_HELP = "A model folder, or 9x9, 19x19 or zero-9x9."
 ModelName = Annotated[str | None, Option("--model", help=_MODEL_HELP)]
-GameModelName = Annotated[str | None, Option("--model", help="A model's folder, or a run's.")]
+GameModelName = Annotated[
+    str | None, Option("--model", help="A model's folder, a run's, or a shipped name.")
+]
 Seconds = Annotated[float | None, Option(help="Time for each move.")]
 Simulations = Annotated[int | None, Option(help="Simulations for each move.")]
 Threads = Annotated[int | None, Option(help="Search threads.")]

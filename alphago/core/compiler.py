@@ -213,7 +213,7 @@ class _WholeCompiler(_Compiler):
 @functools.cache
 def announce() -> None:
     """Says once why the program is pausing."""
-    print("Compiling Go kernels for this machine (first use only)...", file=sys.stderr)
+    print("Compiling kernels for this machine (first use only)...", file=sys.stderr)
 
 
 @functools.cache

@@ -99,5 +99,5 @@ def test_a_run_goes_on_from_a_models_weights(game_run, tmp_path):
     before, after = (api.load(run).policy(position) for run in (game_run("chess"), tmp_path))
     spread = np.ptp(list(before.values()))
     assert after == pytest.approx(before, abs=spread / 10)
-    with pytest.raises(api.InputError, match="set history = 2"):
-        api.run("alphazero-chess", out=tmp_path, settings={**settings, "history": 1})
+    with pytest.raises(api.InputError, match="set history = 1"):
+        api.run("alphazero-chess", out=tmp_path, settings={**settings, "history": 2})

@@ -8,6 +8,7 @@ import threading
 
 import numpy as np
 import pytest
+from sgfmill import sgf
 
 from alphago.games.go.coords import PASS
 from alphago.games.go.game import GoGame
@@ -146,3 +147,13 @@ def test_the_beginner_loses_to_the_policy(model):
         assert sum(abs(move) != PASS for move in game.moves) > 40
         wins += score(game.board, 7.5, []) > 0
     assert wins >= 9
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding"),
+    [("CA[UTF-16]", "utf-16"), ("CA[GBK]", "gbk"), ("", "gbk"), ("CA[UTF-8]", "utf-8-sig")],
+)
+def test_a_loaded_record_says_that_it_is_now_utf8(port, declared, encoding):
+    record = f"(;{declared}SZ[9]PB[吴清源]C[这是一盘有名的对局, 黑棋中盘胜];B[ee])".encode(encoding)
+    (game,) = json.load(send(port, "/api/load", record))["games"]
+    assert sgf.Sgf_game.from_bytes(game["text"].encode()).get_player_name("b") == "吴清源"

@@ -10,6 +10,7 @@ from alphago.games.go.records.record import Record, Unusable
 from alphago.games.go.records.sgf import in_utf8, record_of, tokens_of
 
 MAX_NODES = 20_000
+_WIDE = re.compile(rb"CA\[UTF-?(16|32)", re.IGNORECASE)  # `split_records` has converted those.
 
 #: Each property's values as the record has them, with their escapes.
 Properties = Mapping[str, Sequence[str]]
@@ -26,7 +27,7 @@ class Node(TypedDict):
 def as_text(raw: bytes) -> str:
     """One record. If it was not in UTF-8, its CA is changed to say that it now is."""
     text = in_utf8(raw)
-    if text != raw:
+    if text != raw or _WIDE.search(text):
         text, found = re.subn(rb"(?<![A-Z])CA\[[^\]]*\]", b"CA[UTF-8]", text, count=1)
         text = text if found else re.sub(rb"^\(\s*;?", b"(;CA[UTF-8]", text)
     return text.decode()
