@@ -95,8 +95,8 @@ def run(games: int, out: Path, changes: dict[str, Any]) -> Iterator[Row]:
     def play(name: str) -> dict[str, Any]:
         text, share = players[name]
         folder = out / "matches" / name.replace(" ", "-").replace(",", "")
-        terms = {"games": max(round(share * games), 1), "seed": SEED, "out": folder}
-        return api.match([text], game="2048", **terms)
+        count = max(round(share * games), 1)
+        return api.match([text], game="2048", games=count, seed=SEED, out=folder)
 
     matches = {name: play(name) for name in players}
     # The times of the matches are used, since games in step have the least overhead.
