@@ -126,12 +126,12 @@ def test_ctrl_c_with_a_view_open():
     with started("serve", "--port", "0", "--no-browser") as server:
         port = next(found[1] for line in server.stderr if (found := re.search(r":(\d+)/", line)))
         page = http.client.HTTPConnection("127.0.0.1", int(port), timeout=120)
-        game = {"model": "19x19", "komi": 7.5, "setup": [], "moves": [], "cursor": 0}
-        asked = json.dumps({"game": game, "tab": "a", "view": "visits"})
+        position = {"model": "19x19", "line": [{}], "turn": "B"}
+        asked = json.dumps({**position, "tab": "a", "view": "visits"})
         page.request("POST", "/api/look", asked, {"Content-Type": "application/json"})
         response = page.getresponse()
-        assert "simulations" in next(json.loads(line) for line in response if line.strip())
-        assert interrupted(server) == (130, [])
+        is_searching = any(b"simulations" in line for line in response)
+        assert (is_searching, interrupted(server)) == (True, (130, []))
 
 
 def without(module, *arguments, **options):

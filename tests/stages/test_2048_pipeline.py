@@ -13,7 +13,7 @@ TINY = {
     "games": {"count": 20, "rollouts": 2},
     "value": {"steps": 150, "batch": 64, "filters": 8, "units": 8, "curve_points": 2},
     "own_games": {"rounds": 2, "games": 4, "steps": 4, "batch": 64},
-    "search.simulations": 4,
+    "search": {"simulations": 4, "c_puct": 0.2},
     "evaluate.games": 2,
 }
 

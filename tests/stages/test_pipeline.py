@@ -202,7 +202,11 @@ def test_a_pipeline_saved_on_windows_loads(tmp_path, encoding):
     )
 
 
-PIPELINES_OF_2016 = [f for f in sorted(bundled("pipelines").glob("*.toml")) if "zero" not in f.stem]
+PIPELINES_OF_2016 = [
+    f
+    for f in sorted(bundled("pipelines").glob("*.toml"))
+    if "zero" not in f.stem and "2048" not in f.stem
+]
 
 
 @pytest.mark.parametrize("file", PIPELINES_OF_2016, ids=lambda file: file.stem)
