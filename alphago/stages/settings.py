@@ -219,7 +219,7 @@ class GameSettings(SelfPlayRunSettings):
 class TileEvaluationSettings(Settings):
     """The section `evaluate`, for 2048."""
 
-    games: Count = 300  # For each player.
+    games: Count = 300
 
 
 class TileSettings(RunSettings):

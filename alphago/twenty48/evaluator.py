@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from alphago.core.arrays import Array
-from alphago.core.jit import inline, kernel, uniform
+from alphago.core.jit import inline, kernel, new_record, uniform
 from alphago.games.twenty48.board import (
     ODDS_OF_FOUR,
     any_empty_cell,
@@ -65,7 +65,8 @@ class Evaluator:
 
     def __init__(self, games: int, rng: np.random.Generator) -> None:
         self._games = np.zeros(games, np.int64)
-        self._dice = np.array([(rng.integers(2**63), 0)], _DICE)[0]
+        self._dice = new_record(_DICE)
+        self._dice["seed"] = rng.integers(2**63)
 
     def __call__(self, boards: Array) -> Array:
         """[board, direction]: the mean of the points still to come, or -inf for an illegal move."""

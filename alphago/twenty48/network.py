@@ -51,6 +51,7 @@ class TileNetwork:
         return values
 
     def __reduce__(self) -> tuple[type[Self], tuple[tuple[Layer, ...], bool]]:
+        """A pickled copy of the products' weights would not be aligned in memory."""
         return type(self), (self.layers, self.after_move)
 
     def save(self, path: Path) -> None:

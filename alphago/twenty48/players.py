@@ -38,9 +38,9 @@ class TileSearch:
         count: int,
         rng: np.random.Generator,
     ) -> None:
-        self._network, self._settings, self._rules = network, settings, Twenty48(rng)
+        self._network, self._settings = network, settings
         self._evaluator = Evaluator(settings.rollouts, rng)
-        self._forest = Forest(self._rules, count, settings.for_tree(), settings.simulations, rng)
+        self._forest = Forest(Twenty48(rng), count, settings.for_tree(), settings.simulations, rng)
 
     def _evaluate(self, planes: Array) -> dict[str, Array]:
         """The logits of the priors, and v rescaled to the range from 0 to 1."""

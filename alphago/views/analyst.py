@@ -78,11 +78,6 @@ def line_text(line: list[int], size: int) -> str:
     return " ".join(to_vertex(point, size) for point in line)
 
 
-def policy_heat(model: Model, game: GoGame, part: str = "sl") -> dict[int, float]:
-    """The points that are likely enough to show, with their probabilities."""
-    return heat_of(game.size, model.policies([game], part)[0])
-
-
 def _look_at(engine: Engine, game: GoGame, only: list[int] | None, mixing: float | None) -> None:
     if mixing is None:
         engine.look_at(game, only)

@@ -13,8 +13,7 @@ from alphago.play.models.opening import open_model
 from alphago.stages.charts import TEMPLATES
 from alphago.stages.classic.curves import plot
 from alphago.stages.settings import ClassicSettings
-from alphago.views.analyst import policy_heat
-from alphago.views.board import Overlay, board_svg, legend_svg
+from alphago.views.board import Overlay, board_svg, heat_of, legend_svg
 from alphago.views.pages import render
 
 #: Each metric: what it is, what its sample counts, and the paper's figure.
@@ -41,7 +40,7 @@ def _example(model: Model, games: Games) -> dict[str, Any]:
     )
     game = GoGame(model.size, model.komi, moves[:setup]).after(moves[setup:-1])
     game.to_move = colour_of(moves[-1])
-    heat = policy_heat(model, game)
+    heat = heat_of(game.size, model.policies([game])[0])
     overlay = Overlay(heat=heat, played=abs(moves[-1]))
     return {
         "svg": board_svg(game, overlay) + legend_svg(overlay),
