@@ -4,7 +4,7 @@ An action is a number below `actions`, and a cell is `row * columns + column`. T
 many positions at once, so that a game can be one kernel. `PythonGame` is the easy way to write one.
 """
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -113,3 +113,11 @@ class Game(Protocol):
     def owners(self, states: States, paths: Paths) -> Array:
         """[path, cell]: 1 where the first player owns the cell at the path's end, and -1 where the
         other does. Only `network.ownership` needs it."""
+
+
+@runtime_checkable
+class FindsWins(Protocol):
+    """A game that can tell a winning move much faster than `step` can describe its result."""
+
+    def wins(self, states: States, games: Array, actions: Array) -> Array:
+        """For each of these games and its legal action: does that end the game with a win?"""

@@ -4,7 +4,7 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.jit import brief, copy_record
-from alphago.games.interface import Game, Paths, States
+from alphago.games.interface import FindsWins, Game, Paths, States
 from alphago.mcts.settings import TreeSettings
 from alphago.mcts.tree import LEAF, MAX_VISITS, Trees, edge_numbers, keep_subtree, tree_of
 from alphago.networks.layers import Runner
@@ -97,9 +97,13 @@ class Forest:
         """bool [game, place]: does that move of the root end the game with a win?"""
         edges = self.roots(games)
         wins, (rows, places) = np.zeros(edges.shape, bool), np.nonzero(edges["barred"] == 0)
-        paths = Paths(games[rows], np.ones_like(rows), edges["action"][rows, places, None])
-        leaves = self._game.step(self.states, paths)
-        wins[rows, places] = (leaves.counts == 0) & (leaves.rewards * self._game.discount > 0)
+        actions = edges["action"][rows, places]
+        if isinstance(self._game, FindsWins):
+            wins[rows, places] = self._game.wins(self.states, games[rows], actions)
+        else:
+            paths = Paths(games[rows], np.ones_like(rows), actions[:, None])
+            leaves = self._game.step(self.states, paths)
+            wins[rows, places] = (leaves.counts == 0) & (leaves.rewards * self._game.discount > 0)
         return wins
 
     def play(self, games: Array, actions: Array, reuse: bool) -> Array:

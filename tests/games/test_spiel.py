@@ -228,3 +228,18 @@ def test_without_the_extra_one_line_says_how_to_install_it(tmp_path):
     command = [sys.executable, "-c", program, "run", "alphazero-chess"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert_refused(result, "pip install '.[games]'")
+
+
+@pytest.mark.parametrize("name", ["chess", "shogi", "connect_four", "dots_and_boxes"])
+def test_the_quick_test_for_a_win_agrees_with_making_the_move(name):
+    game, found = open_game(name), 0
+    for seed in range(30):
+        for position in random_game(game, seed).positions[-3:-1]:
+            legal = position.legal
+            wins = game.wins([position], np.zeros(len(legal), int), legal)
+            for action, wins_at_once in zip(legal.tolist(), wins, strict=True):
+                result = game.after(position, action)
+                if name != "shogi" or result.state.in_check():
+                    assert wins_at_once == (game.reward(result) < 0)
+            found += wins.sum()
+    assert found

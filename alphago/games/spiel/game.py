@@ -160,6 +160,18 @@ class SpielGame(ABC):
                 leaves.rewards[leaf] = self.reward(position)
         return leaves
 
+    def _may_be_lost(self, state: Any) -> bool:
+        """False where it is quick to see that the player to move has not lost."""
+        return True
+
+    def wins(self, states: list[Position], games: Array, actions: Array) -> Array:
+        wins = []
+        for game, action in zip(games.tolist(), actions.tolist(), strict=True):
+            state, mover = states[game].state.clone(), states[game].mover
+            self._apply(state, mover, action)
+            wins.append(self._may_be_lost(state) and state.returns()[self.player(mover)] > 0)
+        return np.array(wins, bool)
+
     def legal(self, states: list[Position], games: Array) -> Array:
         legal = np.zeros((len(games), self.actions), bool)
         for row, game in zip(legal, games, strict=True):

@@ -74,6 +74,10 @@ class Shogi(PieceGame):
         repeated = [repetitions > 0, repetitions > 0.5, repetitions > 1]
         return [*repeated, mover, move_count(plies), *(round(16 * share) for share in hands)]
 
+    def _may_be_lost(self, state: Any) -> bool:
+        """This overlooks the rare wins without a check, such as by stalemate."""
+        return bool(state.in_check())
+
     def move_name(self, position: Position, action: int) -> str:
         return str(position.state.action_to_string(self._theirs[position.mover][action]))
 
