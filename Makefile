@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 STAGES := ingest sl rollout rl value-data value evaluate report
 STUDIES := fig2a fig2b fig4a fig4b fig4c table3 study-rl study-value-data priors lambda search \
-	rollout-features architecture zero
+	rl-training rollout-features architecture zero
 
 # Training allocates large arrays at every step. With huge pages, far fewer page faults come of it.
 export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1

@@ -1,13 +1,13 @@
-"""Run studies, by name or from TOML files; with --redraw, only plot the results that there are."""
+"""Run studies: by name, from a TOML file, or again from a result's JSON. With --redraw, only plot
+the results that there are."""
 
 import contextlib
 import importlib
-import itertools
 import os
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 from typer import Argument, Option
 
@@ -17,17 +17,24 @@ from alphago.core.files import write_bytes
 from alphago.core.outputs import beginning_like, claim
 from alphago.core.progress import say
 from alphago.core.settings import parse_assignments, suggestion
-from experiments.harness.ablation import run_ablation
-from experiments.harness.claims import TITLE, markdown_table, page, question
-from experiments.harness.lab import CPU_SCALE, Lab, Scale
+from experiments.harness.ablation import read_ablation, run_ablation
+from experiments.harness.lab import Lab, Scale
+from experiments.harness.page import TITLE, markdown_table, page, question
 from experiments.harness.plots import plot
-from experiments.harness.results import belongs_to_a_study, read_results, write_results
+from experiments.harness.recipe import COMMAND, Recipe, method_of
+from experiments.harness.results import (
+    belongs_to_a_study,
+    claim_results,
+    read_results,
+    write_results,
+)
 
 ROOT = Path(__file__).parents[1]
 DOCS_PAGE = ROOT / "docs/replication.md"
+#: In the order of the page: those with the shipped networks, then those that train their own.
 NAMES = (
-    *("fig2a", "fig2b", "fig4a", "fig4b", "fig4c", "table3", "rl", "value-data", "priors"),
-    *("lambda", "search", "rollout-features", "architecture", "zero"),
+    *("fig4b", "lambda", "fig2b", "priors", "rl", "fig4c", "fig4a", "search"),
+    *("table3", "fig2a", "rl-training", "value-data", "rollout-features", "architecture", "zero"),
 )
 
 app = new_app()
@@ -48,15 +55,65 @@ def _result_files(results: Path) -> list[Path]:
     return found
 
 
+def _plot(file: Path) -> None:
+    title = question(study_named(file.stem)) if file.stem in NAMES else file.stem
+    plot(read_results(file, "differences", "curves"), title, file.with_suffix(".svg"))
+
+
+def _write_page(results: Path, summary: Path) -> None:
+    link = Path(os.path.relpath(results, summary.parent)).as_posix()
+    write_bytes(summary, page({name: study_named(name) for name in NAMES}, results, link).encode())
+
+
+def _has_bundled_results(results: Path) -> bool:
+    return any((results / f"{name}.csv").exists() for name in NAMES)
+
+
 def redraw(results: Path, summary: Path) -> None:
     for file in _result_files(results):
-        title = question(study_named(file.stem)) if file.stem in NAMES else file.stem
-        plot(read_results(file), title, file.with_suffix(".svg"))
-    if any((results / f"{name}.csv").exists() for name in NAMES):
-        link = Path(os.path.relpath(results, summary.parent)).as_posix()
-        studies = {name: study_named(name) for name in NAMES}
-        preface = CPU_SCALE if summary == DOCS_PAGE else ""
-        write_bytes(summary, page(studies, results, link, preface).encode())
+        _plot(file)
+    if _has_bundled_results(results):
+        _write_page(results, summary)
+
+
+def _recipe(study: str, options: Recipe) -> Recipe:
+    """A JSON file brings its own options, to which `--set` adds."""
+    file = Path(study)
+    if study in NAMES:
+        return options
+    if file.suffix == ".toml":
+        recipe = options.model_copy(update={"ablation": read_ablation(file)})
+    elif file.suffix == ".json":
+        stored = Recipe.stored_in(file)
+        recipe = stored.model_copy(update={"changes": stored.changes + options.changes})
+    else:
+        raise InputError(f"{study}: not a study, nor a .toml file{suggestion(study, NAMES)}")
+    if recipe.ablation and file.stem in NAMES:
+        raise InputError(f"{study}: has the name of a bundled study, so rename it")
+    if not recipe.ablation and file.stem not in NAMES:
+        raise InputError(f"{study}: is a bundled study's, and must keep that study's name")
+    return recipe
+
+
+def _places(scale: Scale, out: Path, results: Path | None) -> tuple[Path, Path]:
+    """The folder of the results, and the page. Only the CPU scale's belong in the repository."""
+    if scale == "cpu" and not results:
+        return ROOT / "experiments/results", DOCS_PAGE
+    results = results or out / f"results-{scale}"
+    return results, results / "README.md"
+
+
+def _run(study: Path, recipe: Recipe, out: Path, opponents: dict[str, str], file: Path) -> None:
+    board = 9 if recipe.ablation else study_named(study.stem).BOARD
+    lab = Lab.at(recipe.scale, out, recipe.model, parse_assignments(recipe.changes), board)
+    if recipe.ablation:
+        rows = list(run_ablation(lab, recipe.ablation, study))
+    else:
+        lab = replace(lab, opponents=opponents if study.stem == "fig4a" else {})
+        rows = list(study_named(study.stem).run(lab))
+    write_results(file, rows, method_of(study.stem, recipe, lab))
+    _plot(file)
+    print(markdown_table(read_results(file, "differences")), end="\n\n")
 
 
 @app.command(help=__doc__)
@@ -72,43 +129,28 @@ def main(
     only_redraw: Annotated[bool, Option("--redraw")] = False,
     force: Annotated[bool, Option("--force", help="Replace files that no study wrote.")] = False,
 ) -> None:
-    chosen: Any = scale
     if scale not in get_args(Scale):
         raise InputError(f"scale {scale!r}: must be smoke, cpu or paper")
-    for name in studies or ():
-        if name not in NAMES and not name.endswith(".toml"):
-            raise InputError(f"{name}: not a study, nor a .toml file{suggestion(name, NAMES)}")
-        if name not in NAMES and Path(name).stem in NAMES:
-            raise InputError(f"{name}: has the name of a bundled study, so rename it")
-    # Only the CPU scale's results belong in the repository.
-    summary = DOCS_PAGE if scale == "cpu" and not results else None
-    results = results or (ROOT / "experiments/results" if summary else out / f"results-{scale}")
-    names, command = () if only_redraw else studies or NAMES, "python -m experiments"
-    for name, kind in itertools.product(names, ("csv", "json", "svg")):
-        claim(results / f"{Path(name).stem}.{kind}", command, belongs_to_a_study, force)
-    if {*names} & {*NAMES} or any((results / f"{name}.csv").exists() for name in NAMES):
-        claim(summary or results / "README.md", command, beginning_like(f"{TITLE}\n"), force)
-    for name in names:
-        outside = {"Pachi": pachi, "KataGo": katago}
-        lab = Lab.at(chosen, out, model, parse_assignments(changes or []))
-        lab = replace(lab, opponents={key: command for key, command in outside.items() if command})
-        rows = list(study_named(name).run(lab)) if name in NAMES else run_ablation(lab, Path(name))
-        method = {
-            "command": f"python -m experiments {Path(name).name} --scale {scale}",
-            "changes": changes or [],
-            "opponents": sorted(lab.opponents),
-            "size": lab.model.size,
-            "seeds": sorted(lab.seeds),
-            "models": lab.models,
-            "search": lab.model.manifest["search"],
-        }
-        file = results / f"{Path(name).stem}.csv"
-        write_results(file, rows, method)
-        print(markdown_table(read_results(file)), end="\n\n")
-        redraw(results, summary or results / "README.md")
+    options = Recipe.parse({"scale": scale, "model": model, "changes": changes or []}, COMMAND)
+    opponents = {name: how for name, how in (("Pachi", pachi), ("KataGo", katago)) if how}
+    asked = [(Path(study), _recipe(study, options)) for study in studies or NAMES]
+    folder, summary = _places(options.scale, out, results)
     if only_redraw:
-        redraw(results, summary or results / "README.md")
-    say(f"{len(_result_files(results))} result(s) in {results}")
+        asked = []
+        if _has_bundled_results(folder):
+            claim(summary, COMMAND, beginning_like(f"{TITLE}\n"), force)
+        redraw(folder, summary)
+    for study, recipe in asked:
+        folder, summary = _places(recipe.scale, out, results)
+        claim_results(folder / f"{study.stem}.csv", COMMAND, force)
+        if not recipe.ablation:
+            claim(summary, COMMAND, beginning_like(f"{TITLE}\n"), force)
+    for study, recipe in asked:
+        folder, summary = _places(recipe.scale, out, results)
+        _run(study, recipe, out, opponents, folder / f"{study.stem}.csv")
+        if not recipe.ablation:
+            _write_page(folder, summary)
+    say(f"{len(_result_files(folder))} result(s) in {folder}")
 
 
 if __name__ == "__main__":

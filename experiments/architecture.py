@@ -2,7 +2,8 @@
 
 As in Figure 4 of the 2017 paper, every network learns the same self-play games, here those of the
 `zero` study's last continuous player. Each gets the same number of multiplications, so a larger
-network takes fewer steps, and they meet at equal time.
+network takes fewer steps, and they meet at equal time. That paper gained 600 Elo from skip
+connections, and 600 more from one tower. Each network has one seed, so there is no verdict.
 """
 
 import itertools
@@ -25,6 +26,7 @@ from alphago.zero.workers import play_episodes
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions
+from experiments.harness.ratings import round_robin
 from experiments.harness.results import Row, row
 from experiments.harness.zero import as_model, zero_run
 
@@ -37,14 +39,8 @@ ARMS: dict[str, dict[str, Any]] = {
     OLD: {"separate": True, "residual": False, "planes": 49},
     ZERO: {},
 }
-CLAIMS = [
-    Claim(text, ("Elo", "", better), ("Elo", "", worse), effect)
-    for text, better, worse, effect in [
-        ("Skip connections give over 600 Elo", "separate, residual", "separate, plain", 150),
-        ("Sharing the tower gives another 600", ZERO, "separate, residual", 150),
-        ("Zero's network beats one like 2016's, planes and all", ZERO, OLD, 150),
-    ]
-]
+BOARD = 9
+CLAIMS: list[Claim] = []
 _STEPS_AT_ONCE = 100
 
 
@@ -123,5 +119,5 @@ def run(lab: Lab) -> Iterator[Row]:
         yield row("MSE on expert games", "", name, figures["value_mse"])
         players[name] = f"vp:model={model.folder}"
     equal_time = {"seconds": lab.pick(0.002, 0.02, 5)}
-    for name, elo in lab.ratings(players, lab.pick(1, 30, 400), equal_time):
+    for name, elo in round_robin(lab, players, lab.pick(1, 30, 400), equal_time).items():
         yield row("Elo", "", name, elo)

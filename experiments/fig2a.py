@@ -2,40 +2,47 @@
 
 Networks of several widths, each trained for several lengths, give the search its priors against
 the unchanged search. Each length is a run of its own, since a cosine schedule leaves the
-checkpoints of one run unlike finished networks.
+checkpoints of one run unlike finished networks. The claim is tested by a match between the widest
+and the narrowest network at full length, whose accuracies differ by a few points.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from experiments.harness.claims import Claim
-from experiments.harness.lab import Lab
+from alphago.core.statistics import Estimate
+from experiments.harness.claims import wins_claim
+from experiments.harness.intervals import over_seeds
+from experiments.harness.lab import Lab, Trained
 from experiments.harness.measures import policy_accuracy
-from experiments.harness.results import Row, row
+from experiments.harness.results import Row, seeded_rows
 
-WINS = "Search win rate by test accuracy in per cent"
+BOARD = 9
+CURVE, DUEL = "Search win rate by test accuracy in per cent", "widest against narrowest"
 CLAIMS = [
-    Claim(
-        "A more accurate policy makes the search stronger (Figure 2a)",
-        ("Search win rate", "", "most accurate"),
-        ("Search win rate", "", "least accurate"),
-        0.1,
-    )
+    wins_claim("A more accurate policy makes the search stronger", ("Search win rate", "", DUEL))
 ]
 
 
-def run(lab: Lab) -> Iterator[Row]:
-    widths = lab.pick([4], [16, 32, 64], [128, 192, 256, 384])
-    lengths = [
-        max(lab.settings.sl.steps // part, 1) for part in lab.pick([4, 1], [16, 4, 1], [16, 4, 1])
+def _wins(
+    lab: Lab, runs: Sequence[Trained], opponents: Sequence[str], games: int
+) -> list[Estimate]:
+    return [
+        lab.wins(trained.player("rvp"), opponent, games, lab.equal_simulations, seed=seed)
+        for seed, trained, opponent in zip(lab.seeds, runs, opponents, strict=True)
     ]
-    arms = [{"sl.filters": filters, "sl.steps": steps} for filters in widths for steps in lengths]
-    points = []
-    for arm, trained in zip(arms, lab.train(["sl"], arms), strict=True):
-        series, accuracy = f"{arm['sl.filters']} filters", policy_accuracy(lab, trained.model)
-        wins = lab.wins(trained.player("rvp"), "rvp", lab.pick(1, 60, 400), lab.equal_simulations)
-        points.append((accuracy["value"], wins))
-        yield row("Test accuracy by steps", series, arm["sl.steps"], accuracy)
-        yield row(WINS, series, round(100 * accuracy["value"], 2), wins)
-    points.sort(key=lambda point: point[0])
-    yield row("Search win rate", "", "least accurate", points[0][1])
-    yield row("Search win rate", "", "most accurate", points[-1][1])
+
+
+def run(lab: Lab) -> Iterator[Row]:
+    widths, runs = lab.pick([2, 4], [16, 32, 64], [128, 192, 256, 384]), {}
+    for filters in widths:
+        for part in lab.pick([1], [16, 4, 1], [16, 4, 1]):
+            series, steps = f"{filters} filters", max(lab.settings.sl.steps // part, 1)
+            arms = [{"sl.filters": filters, "sl.steps": steps, "seed": seed} for seed in lab.seeds]
+            runs[filters] = lab.train(["sl"], arms)
+            accuracies = [policy_accuracy(lab, each.model).estimate for each in runs[filters]]
+            yield from seeded_rows("Test accuracy by steps", series, steps, lab.seeds, accuracies)
+            wins = _wins(lab, runs[filters], ["rvp"] * len(arms), lab.pick(1, 20, 200))
+            percent = round(100 * over_seeds(accuracies)["value"], 2)
+            yield from seeded_rows(CURVE, series, percent, lab.seeds, wins)
+    narrowest = [trained.player("rvp") for trained in runs[widths[0]]]
+    wins = _wins(lab, runs[widths[-1]], narrowest, lab.pick(1, 100, 400))
+    yield from seeded_rows("Search win rate", "", DUEL, lab.seeds, wins)

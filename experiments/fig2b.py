@@ -1,7 +1,10 @@
 """How well is the winner of an expert game foreseen, move by move?
 
-The value network is set against the mean outcome of 100 rollouts by each policy. It also meets
-those by p_π on new self-play, the kind of position that it learned from.
+The value network is set against the mean outcome of 100 rollouts by each policy. The positions are
+drawn evenly from all the moves of even test games, and judged at each game's own komi. Rollouts by
+a network are slow, so they get fewer positions, and eight rollouts each; the error that 100 would
+have is worked out from their spread. The shipped value networks have learned from other expert
+games, which the paper's had not.
 """
 
 import time
@@ -14,100 +17,103 @@ from alphago.classic.networks.policies import Policy, network_policy, values
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
 from alphago.classic.training.selfplay import play_out
+from alphago.classic.training.value_examples import even_games
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
+from alphago.core.errors import InputError
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import GRID
 from alphago.games.go.records.store import Positions
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
-from experiments.harness.measures import expert_positions
 from experiments.harness.results import Row, row
 
-VALUE, FAST, RL = "value network", "p_π rollouts", "p_ρ rollouts"
-GAIN, EXPERT, OWN = "MSE of p_π rollouts less v_θ's", "expert games", "self-play"
+BOARD = 19
+ROLLOUTS = 100
+VALUE, UNIFORM, FAST = "value network", "uniform rollouts", "p_π rollouts"
+SL, RL, GAIN = "p_σ rollouts", "p_ρ rollouts", "Fall in MSE, paired"
+#: The judge that each is compared with.
+_AGAINST = {FAST: UNIFORM, VALUE: FAST, SL: FAST, RL: FAST}
 CLAIMS = [
-    Claim("v_θ is more accurate than rollouts by p_π", (GAIN, "", EXPERT), 0, 0.03),
-    Claim("It is so on self-play too", (GAIN, "", OWN), 0, 0.03),
-    Claim(
-        "p_π is more accurate than uniform rollouts",
-        ("MSE", "", "uniform rollouts"),
-        ("MSE", "", FAST),
-        0.03,
-    ),
-    Claim(
-        "Rollouts by p_ρ are more accurate than those by p_π",
-        ("MSE", "", FAST),
-        ("MSE", "", RL),
-        0.03,
-    ),
+    Claim(text, (GAIN, "", f"{name} against {_AGAINST[name]}"), 0, 0.02)
+    for text, name in [
+        ("The value network is more accurate than rollouts by p_π", VALUE),
+        ("Rollouts by p_π are more accurate than uniform ones", FAST),
+        ("Rollouts by p_ρ are more accurate than those by p_π", RL),
+    ]
 ]
 
-_UNUSED_SEED = 1000
-
-#: From one board, in an array, to the expected outcome for the player to move.
-Judge = Callable[[Array], float]
+#: From one position to its rollouts' outcomes, or to its one value, for the player to move.
+Judge = Callable[[Positions], Array]
 
 
-def _fast(policy: RolloutPolicy, count: int, komi: float, board: Array) -> float:
-    leads = np.zeros(count, np.int64)
-    roll_out_many(new_rollout(0), policy, board[0], leads, np.zeros(GRID, np.int64))
-    return float(np.sign(leads - komi).mean() * board["to_move"][0])
+def _fast(policy: RolloutPolicy, count: int, position: Positions) -> Array:
+    leads, rollout = np.zeros(count, np.int64), new_rollout(int(position.offsets[0]))
+    roll_out_many(rollout, policy, position.boards()[0], leads, np.zeros(GRID, np.int64))
+    return np.sign(leads - position.komis) * position.to_move
 
 
-def _slow(policy: Policy, count: int, komi: float, board: Array) -> float:
-    winners = play_out(board.repeat(count), komi, policy, np.random.default_rng(0))
-    return float(winners.mean() * board["to_move"][0])
+def _slow(policy: Policy, count: int, position: Positions) -> Array:
+    boards, rng = position.boards().repeat(count), np.random.default_rng(position.offsets)
+    return play_out(boards, float(position.komis[0]), policy, rng) * position.to_move
+
+
+def squared_error(outcome: float, guesses: Array) -> float:
+    """Of one value, or an unbiased estimate for the mean of ROLLOUTS rollouts from any number.
+
+    The mean of k rollouts adds their variance over k to the error.
+    """
+    error = (outcome - guesses.mean()) ** 2
+    if len(guesses) > 1:
+        error -= guesses.var(ddof=1) * (1 / len(guesses) - 1 / ROLLOUTS)
+    return float(error)
 
 
 def _judged(judge: Judge, positions: Positions, threads: int) -> list[list[float]]:
-    """Each position's squared error, and milliseconds."""
+    """Each position's squared error, and the milliseconds of one rollout or evaluation."""
 
     def one(position: Positions) -> list[float]:
-        board, started = position.boards(), time.thread_time()
-        error = (float(position.outcomes[0]) - judge(board)) ** 2
-        return [error, 1000 * (time.thread_time() - started)]
+        started, guesses = time.thread_time(), judge(position)
+        milliseconds = 1000 * (time.thread_time() - started) / len(guesses)
+        return [squared_error(position.outcomes[0], guesses), milliseconds]
 
-    one(positions[:1])
+    one(positions[:1])  # The first call loads the kernels.
     return list(map_threads(one, positions.chunks(1), threads))
 
 
-def run(lab: Lab) -> Iterator[Row]:
-    model, rollouts, settings = lab.model, lab.pick(2, 100, 100), lab.model.manifest["search"]
-    positions = expert_positions(lab)
-    positions = positions[abs(positions.outcomes) == 1][: lab.pick(6, 900, 20_000)]
+def _judges(lab: Lab, few: int) -> dict[str, Judge]:
+    model, settings, many = lab.model, lab.model.manifest["search"], lab.pick(2, ROLLOUTS, ROLLOUTS)
     guards = settings.get("keep_seki", False), settings.get("kill_nakade", False)
     how = {"int8": settings.get("int8", False), "gpu": lab.settings.hardware.gpu}
-    terms, value = (rollouts, model.komi), model.value(**how)
-    judges: dict[str, Judge] = {
-        "uniform rollouts": partial(_fast, prepare(LinearPolicy.uniform(), False, False), *terms),
-        FAST: partial(_fast, prepare(model.rollout, *guards), *terms),
-        "p_σ rollouts": partial(_slow, network_policy(model.evaluator("sl", **how)), *terms),
-        RL: partial(_slow, network_policy(model.evaluator("rl", **how)), *terms),
-        VALUE: lambda board: float(values(value, board, model.komi)[0]),
+    value = model.value(**how)
+    return {
+        UNIFORM: partial(_fast, prepare(LinearPolicy.uniform(), False, False), many),
+        FAST: partial(_fast, prepare(model.rollout, *guards), many),
+        VALUE: lambda position: values(value, position.boards(), position.komis),
+        SL: partial(_slow, network_policy(model.evaluator("sl", **how)), few),
+        RL: partial(_slow, network_policy(model.evaluator("rl", **how)), few),
     }
 
-    def errors_and_costs(name: str, judged: Positions) -> Array:
-        cause = [name, rollouts, judged.offsets.tolist(), settings]
-        measure = partial(_judged, judges[name], judged, lab.threads)
-        return np.transpose(lab.cached("fig2b", cause, measure))
 
-    games, width = positions.game_numbers, 10 if model.size < 13 else 30
-    numbers = positions.offsets - positions.starts[games]
-    stage = np.minimum(numbers // width, 5 if model.size < 13 else 9) * width + width // 2
-    for name in judges:
-        errors, costs = errors_and_costs(name, positions)
-        for middle in np.unique(stage).tolist():
-            estimate = mean_by_game(errors[stage == middle], games[stage == middle])
-            yield row("MSE by move number", name, middle, estimate)
-        yield row("MSE", "", name, mean_by_game(errors, games))
-        yield row("Milliseconds a position", "", name, mean_by_game(costs, games))
-    unseen = {"games": lab.pick(40, 4000, 20_000), "positions_per_game": 1}
-    (played,) = lab.train(["value-data"], [{"seed": _UNUSED_SEED, "value_data": unseen}])
-    own = played.self_play("train")  # The largest split. No network has learned from it.
-    for name in (FAST, VALUE):
-        errors, _ = errors_and_costs(name, own)
-        yield row(f"MSE on {OWN}", "", name, mean_by_game(errors, own.game_numbers))
-    for name, judged in ((EXPERT, positions), (OWN, own)):
-        gain = errors_and_costs(FAST, judged)[0] - errors_and_costs(VALUE, judged)[0]
-        yield row(GAIN, "", name, mean_by_game(gain, judged.game_numbers))
+def run(lab: Lab) -> Iterator[Row]:
+    games, few = even_games(lab.expert_games.split("test")), lab.pick(2, 8, ROLLOUTS)
+    if not games:
+        raise InputError(f"{lab.settings.sgf[0]}: no test game is even, decided and long enough")
+    drawn = games.positions().sample(lab.pick(6, 3000, 20_000), np.random.default_rng(0))
+    width, last = (10, 5) if lab.model.size < 13 else (50, 4)
+    errors = {}
+    for name, judge in _judges(lab, few).items():
+        positions = drawn[: lab.pick(4, 500, None)] if name in (SL, RL) else drawn
+        cause = [name, few, positions.offsets.tolist(), lab.model.manifest["search"]]
+        measure = partial(_judged, judge, positions, lab.threads)
+        errors[name], costs = np.transpose(lab.cached("fig2b", cause, measure))
+        numbers = positions.game_numbers
+        stage = np.minimum((positions.offsets - positions.starts[numbers]) // width, last)
+        for at in np.unique(stage).tolist():
+            estimate = mean_by_game(errors[name][stage == at], numbers[stage == at])
+            yield row("MSE by move number", name, at * width + width // 2, estimate)
+        yield row("MSE", "", name, mean_by_game(errors[name], numbers))
+        yield row("Milliseconds a rollout or evaluation", "", name, mean_by_game(costs, numbers))
+        if other := _AGAINST.get(name):
+            gain = errors[other][: len(positions)] - errors[name]
+            yield row(GAIN, "", f"{name} against {other}", mean_by_game(gain, numbers))

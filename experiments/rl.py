@@ -1,52 +1,69 @@
-"""Does policy gradient learning beat the SL policy, and do the pool and the baseline matter?
+"""Does the RL policy beat the SL policy, and by more than being sharper?
 
-Sharpening a policy wins games by itself, so the controls are the SL policy at lower temperatures,
-and both policies playing their first choices.
+The paper's match has both policies sampling their moves. Sharpening a policy wins such games by
+itself, so there are two controls that the paper does not have. In one, the SL policy is cooled
+until its entropy is that of the RL policy. In the other, both play their first choices after four
+random moves.
 """
 
 from collections.abc import Iterator
 
-from alphago.core.statistics import agresti_coull
-from experiments.harness.claims import Claim
+import numpy as np
+
+from alphago.classic.networks.policies import network_policy
+from alphago.classic.training.measures import over_positions
+from alphago.classic.training.selfplay import duel
+from alphago.core.arrays import Array, cross_entropy, softmax
+from alphago.play.models.classic import ClassicModel
+from experiments.harness.claims import wins_claim
 from experiments.harness.lab import Lab
 from experiments.harness.measures import SAMPLING
-from experiments.harness.results import Row, over_seeds, row
+from experiments.harness.results import Row, row
 
-FINAL, CONTROL = "Final win rate against SL", "Win rate of the controls"
-POOL, LATEST, BASELINE = "pool", "latest opponent only", "pool, value baseline"
+BOARD = 19
+WINS, CONTROL = "Win rate of RL against SL", "Win rate against SL sampling"
+BOTH_SAMPLING, EQUAL_ENTROPY, GREEDY = "both sampling", "at equal entropy", "both greedy"
 CLAIMS = [
-    Claim("RL wins over 80% against SL", (CONTROL, "", "RL against SL"), 0.8, 0),
-    Claim(
-        "RL learns more than to be sharp", (CONTROL, "", "greedy RL against greedy SL"), 0.5, 0.05
-    ),
-    Claim("A pool of opponents helps", (FINAL, "", POOL), (FINAL, "", LATEST), 0.03),
-    Claim("The value baseline gives a small gain", (FINAL, "", BASELINE), (FINAL, "", POOL), 0.02),
+    wins_claim("The RL policy beats the SL policy", (WINS, "", BOTH_SAMPLING), 0.8),
+    wins_claim("RL teaches more than sharpness: at equal entropy", (WINS, "", EQUAL_ENTROPY)),
+    wins_claim("RL teaches more than sharpness: both greedy", (WINS, "", GREEDY)),
 ]
 
 
+def _entropy(logits: Array) -> float:
+    chances = softmax(logits)
+    return cross_entropy(chances, chances)
+
+
+def matching_temperature(logits: Array, entropy: float) -> float:
+    """That at which these logits have this mean entropy, by bisection."""
+    low, high = 0.01, 10.0
+    for _ in range(20):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _entropy(logits / middle) < entropy else (low, middle)
+    return round(low, 3)
+
+
+def equal_entropy_temperature(model: ClassicModel, games: int, threads: int) -> float:
+    """The SL policy's, on the positions of some games between the two policies."""
+    sl, rl = network_policy(model.evaluator("sl")), network_policy(model.evaluator("rl"))
+    positions = duel(model.size, model.komi, rl, sl, games, np.random.default_rng(0))[0].positions()
+    sl_logits = over_positions(positions, lambda part: sl(part.boards()), threads)
+    rl_logits = over_positions(positions, lambda part: rl(part.boards()), threads)
+    return matching_temperature(sl_logits, _entropy(rl_logits))
+
+
+def _matches(lab: Lab, series: str, games: int) -> Iterator[Row]:
+    temperature = equal_entropy_temperature(lab.model, lab.pick(2, 32, 128), lab.threads)
+    rl, sl, cooled = f"rl:{SAMPLING}", f"sl:{SAMPLING}", f"sl:temperature={temperature}"
+    yield row(WINS, series, BOTH_SAMPLING, lab.wins(rl, sl, games, {}, opening_moves=0))
+    yield row(WINS, series, EQUAL_ENTROPY, lab.wins(rl, cooled, games, {}, opening_moves=0))
+    yield row(WINS, series, GREEDY, lab.wins("rl", "sl", games, {}, opening_moves=4))
+    control = lab.wins(cooled, sl, games, {}, opening_moves=0)
+    yield row(CONTROL, series, f"SL at temperature {temperature}", control)
+
+
 def run(lab: Lab) -> Iterator[Row]:
-    games, seeds, sl = lab.pick(1, 1000, 1000), lab.pick([1], [1, 2, 3], [1]), f"sl:{SAMPLING}"
-    for name, stage, changes in (
-        (POOL, "rl", {}),
-        (LATEST, "rl", {"rl.opponents": "latest"}),
-        (BASELINE, "rl-2", {"passes": 2}),
-    ):
-        runs = lab.train([stage], [{**changes, "seed": seed} for seed in seeds])
-        n = lab.settings.rl.curve_games
-        for points in zip(*(run.curve(stage) for run in runs), strict=True):
-            wins = over_seeds([agresti_coull(at["win_rate"] * n, n) for at in points], games=True)
-            yield row("Win rate against SL by iteration", name, points[0]["step"], wins)
-        finals = [
-            lab.wins(run.player("rl", SAMPLING), sl, games, {}, opening_moves=0) for run in runs
-        ]
-        yield row(FINAL, "", name, over_seeds(finals, games=True))
-    controls = {
-        "RL against SL": f"rl:{SAMPLING}",
-        "SL at temperature 0.5 against SL": "sl:temperature=0.5",
-        "greedy SL against SL": "sl",
-    }
-    for name, player in controls.items():
-        yield row(CONTROL, "", name, lab.wins(player, sl, games, {}, opening_moves=0))
-    yield row(
-        CONTROL, "", "greedy RL against greedy SL", lab.wins("rl", "sl", games, {}, opening_moves=4)
-    )
+    yield from _matches(lab, "", lab.pick(1, 400, 1000))
+    if lab.scale == "cpu" and lab.model.size == 19:
+        yield from _matches(lab.with_model("9x9"), "9x9", 1000)

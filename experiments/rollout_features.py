@@ -3,7 +3,7 @@
 The linear policies are trained without one at a time, and then play the rollouts-only search
 against those with all. A feature that is left out has weights of zero but is still looked up, so
 the times differ only as the games do. Self-atari, last move distance and the diamond pattern are
-p_τ's alone.
+p_τ's alone. The paper reports no such ablation, so there is no verdict.
 """
 
 from collections.abc import Iterator
@@ -18,15 +18,13 @@ from alphago.games.go.coords import GRID
 from alphago.games.go.features.linear import Feature
 from alphago.games.go.game import GoGame
 from experiments.harness.claims import Claim
+from experiments.harness.intervals import timed
 from experiments.harness.lab import Lab
 from experiments.harness.measures import expert_positions
-from experiments.harness.results import Row, row, timed
+from experiments.harness.results import Row, row
 
-CLAIMS = [
-    Claim(
-        "The rollout policy predicts 24.2% of moves", ("Accuracy", "p_π", "all features"), 0.242, 0
-    )
-]
+BOARD = 9
+CLAIMS: list[Claim] = []
 
 
 def _thousands_of_moves(policy: RolloutPolicy, size: int) -> float:

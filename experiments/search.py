@@ -10,6 +10,7 @@ from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
 from experiments.harness.results import Row, row
 
+BOARD = 9
 CLAIMS: list[Claim] = []
 CHANGES = (
     *("c_puct=1", "c_puct=5", "beta=0.67", "beta=1.3", "n_vl=1", "n_vl=10"),

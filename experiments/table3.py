@@ -11,53 +11,56 @@ from functools import partial
 from alphago.classic.networks.policies import Policy, network_policy
 from alphago.core.arrays import Array
 from experiments.harness.claims import Claim
+from experiments.harness.intervals import paired_over_seeds, timed
 from experiments.harness.lab import Lab, Trained
 from experiments.harness.measures import expert_positions, policy_accuracy
-from experiments.harness.results import Row, row, timed
+from experiments.harness.results import Row, row, seeded_rows
 
-TEST = "Test accuracy"
+BOARD = 19
+GAIN = "Gain in test accuracy, paired"
+#: The lines that are compared, and the gain between them in the paper.
+_GAINS = {
+    "Wider networks predict better": ("wide", "narrow", 0.013),
+    "Averaging eight symmetries predicts better": ("wide, 8 symmetries", "wide", 0.011),
+    "The handmade planes predict better than the stones alone": ("middle", "4 planes", 0.078),
+}
 CLAIMS = [
-    Claim("Width helps (54.6% to 55.9%)", (TEST, "", "wide"), (TEST, "", "narrow"), 0.005),
-    Claim(
-        "Symmetries help (55.9% to 57.0%)",
-        (TEST, "", "wide, 8 symmetries"),
-        (TEST, "", "wide"),
-        0.005,
-    ),
-    Claim(
-        "Four planes are far too few (47.6% against 55.4%)",
-        (TEST, "", "middle"),
-        (TEST, "", "4 planes"),
-        0.02,
-    ),
-    Claim(
-        "The last 28 planes win games (38% without them)",
-        ("Raw win rate", "", "middle"),
-        ("Raw win rate", "", "20 planes"),
-        0.05,
-    ),
+    Claim(text, (GAIN, "", f"{better} over {worse}"), 0, 0.005, paper)
+    for text, (better, worse, paper) in _GAINS.items()
 ]
 
 
-def _networks(lab: Lab) -> dict[str, Trained]:
+def _lines(lab: Lab) -> Iterator[tuple[str, list[Trained], int]]:
+    """Each line of the table: its name, its network from each seed, and its symmetries."""
     filters = lab.settings.sl.filters
-    arms = {
-        "narrow": {"sl.filters": filters * 2 // 3},
+    arms: dict[str, dict[str, int]] = {
         "middle": {},
+        "narrow": {"sl.filters": filters * 2 // 3},
         "wide": {"sl.filters": filters * 4 // 3},
-        **{
-            f"{planes} planes": {"sl.planes": planes}
-            for planes in lab.pick([4, 20], [4, 12, 20], [4, 12, 20])
-        },
+        **{f"{n} planes": {"sl.planes": n} for n in lab.pick([4], [4, 12, 20], [4, 12, 20])},
     }
-    return dict(zip(arms, lab.train(["sl"], list(arms.values())), strict=True))
+    for name, arm in arms.items():
+        runs = lab.train(["sl"], [{**arm, "seed": seed} for seed in lab.seeds])
+        yield name, runs, 1
+        for symmetries in lab.pick([8], [8], [2, 4, 8]) * (name == "wide"):
+            yield f"wide, {symmetries} symmetries", runs, symmetries
 
 
-def _lines(lab: Lab, networks: dict[str, Trained]) -> Iterator[tuple[str, Trained, int]]:
-    for name, trained in networks.items():
-        yield name, trained, 1
-        for symmetries in lab.pick([8], [2, 4, 8], [2, 4, 8]) * (name == "wide"):
-            yield f"wide, {symmetries} symmetries", trained, symmetries
+def _win_rates(
+    lab: Lab, name: str, runs: list[Trained], middles: list[Trained], symmetries: int
+) -> Iterator[Row]:
+    """Searches on 19x19 are too slow for the scale `cpu`."""
+    searches = symmetries == 1 and not (lab.scale == "cpu" and lab.model.size == 19)
+    raw, searching = [], []
+    for seed, ours, middle in zip(lab.seeds, runs, middles, strict=True):
+        players = ours.player("sl", f"symmetries={symmetries}"), middle.player("sl")
+        raw.append(lab.wins(*players, lab.pick(1, 100, 1000), {}, seed=seed, opening_moves=4))
+        if searches:
+            players, games = (ours.player("rvp"), middle.player("rvp")), lab.pick(1, 30, 400)
+            searching.append(lab.wins(*players, games, lab.equal_simulations, seed=seed))
+    yield from seeded_rows("Raw win rate", "", name, lab.seeds, raw)
+    if searches:
+        yield from seeded_rows("Search win rate", "", name, lab.seeds, searching)
 
 
 def _evaluations(policy: Policy, board: Array) -> int:
@@ -65,31 +68,20 @@ def _evaluations(policy: Policy, board: Array) -> int:
 
 
 def run(lab: Lab) -> Iterator[Row]:
-    networks, board = _networks(lab), expert_positions(lab)[:1].boards()
-    middle, works = networks["middle"], {}
-    for name, trained, symmetries in _lines(lab, networks):
-        yield row(TEST, "", name, policy_accuracy(lab, trained.model, "test", symmetries))
-        yield row(
-            "Train accuracy", "", name, policy_accuracy(lab, trained.model, "train", symmetries)
-        )
-        raw = trained.player("sl", f"symmetries={symmetries}"), middle.player("sl")
-        yield row(
-            "Raw win rate", "", name, lab.wins(*raw, lab.pick(1, 600, 1000), {}, opening_moves=4)
-        )
-        if symmetries == 1 and trained is not middle:
-            players = trained.player("rvp"), middle.player("rvp")
-            wins = lab.wins(*players, lab.pick(1, 80, 400), lab.equal_simulations)
-            yield row("Search win rate", "", name, wins)
-        policy = network_policy(trained.model.evaluator("sl"), symmetries)
+    lines, board = list(_lines(lab)), expert_positions(lab)[:1].boards()
+    middles, tests, works = lines[0][1], {}, {}
+    for name, runs, symmetries in lines:
+        tests[name] = [policy_accuracy(lab, run.model, "test", symmetries) for run in runs]
+        trains = [policy_accuracy(lab, run.model, "train", symmetries) for run in runs]
+        for measure, found in (("Test accuracy", tests[name]), ("Train accuracy", trains)):
+            yield from seeded_rows(measure, "", name, lab.seeds, [each.estimate for each in found])
+        if name != "middle":
+            yield from _win_rates(lab, name, runs, middles, symmetries)
+        policy = network_policy(runs[0].model.evaluator("sl"), symmetries)
         works[name] = partial(_evaluations, policy, board)
+    for better, worse, _ in _GAINS.values():
+        yield row(
+            GAIN, "", f"{better} over {worse}", paired_over_seeds(tests[better], tests[worse])
+        )
     for name, cost in timed(works).items():
         yield row("Milliseconds", "", name, cost)
-    if lab.scale == "cpu":
-        large = lab.on_19x19()
-        for name, trained, symmetries in _lines(large, _networks(large)):
-            yield row(
-                "Test accuracy on 19x19",
-                "",
-                name,
-                policy_accuracy(large, trained.model, "test", symmetries),
-            )

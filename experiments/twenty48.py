@@ -11,7 +11,6 @@ from typer import Option
 
 from alphago import api
 from alphago.cli.running import new_app, run_app
-from alphago.core.outputs import claim
 from alphago.core.settings import parse_assignments
 from alphago.core.statistics import Estimate
 from alphago.play.matches.twenty48 import tile_entrant
@@ -19,14 +18,14 @@ from alphago.twenty48.evaluator import Evaluator
 from alphago.twenty48.games import play_games
 from alphago.twenty48.players import evaluator_player
 from alphago.twenty48.settings import ROLLOUTS
-from experiments.harness.claims import markdown_table
+from experiments.harness.intervals import timed
+from experiments.harness.page import markdown_table
 from experiments.harness.plots import plot
 from experiments.harness.results import (
     Row,
-    belongs_to_a_study,
+    claim_results,
     read_results,
     row,
-    timed,
     write_results,
 )
 
@@ -119,8 +118,7 @@ def main(
     force: Annotated[bool, Option("--force", help="Replace files that no study wrote.")] = False,
 ) -> None:
     file = out / "2048.csv"
-    for suffix in (".csv", ".json", ".svg"):
-        claim(file.with_suffix(suffix), "python -m experiments.twenty48", belongs_to_a_study, force)
+    claim_results(file, "python -m experiments.twenty48", force)
     rows = list(run(games, out, parse_assignments(changes or [])))
     method = {
         "command": f"python -m experiments.twenty48 --games {games}",

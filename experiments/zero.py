@@ -2,24 +2,21 @@
 
 One round robin at equal simulations puts both runs on a scale with the 2016 model and GNU Go,
 which is fixed at the 2016 paper's 431 Elo. The two runs play as many games. The gate takes
-time of its own, and more while it keeps the random weights, which cannot play in int8.
+time of its own, and more while it keeps the random weights, which cannot play in int8. At the
+scale `cpu`, each is a fifth of `zero-9x9`, from one seed, so there is no verdict.
 """
 
 from collections.abc import Iterator
 
 from experiments.harness.claims import Claim
 from experiments.harness.lab import Lab
+from experiments.harness.ratings import round_robin
 from experiments.harness.results import Row, row
 from experiments.harness.zero import as_model, zero_run
 
 CURVE, GATED, CONTINUOUS, OLD = "Elo by minutes of training", "gated", "continuous", "2016 model"
-CLAIMS = [
-    Claim("Self-play alone goes on gaining", (CURVE, GATED, -1), (CURVE, GATED, 0), 100),
-    Claim(
-        "AlphaZero is stronger without the gate", ("Elo", "", CONTINUOUS), ("Elo", "", GATED), 50
-    ),
-    Claim("Zero overtakes the system of 2016", ("Elo", "", GATED), ("Elo", "", OLD), 100),
-]
+BOARD = 9
+CLAIMS: list[Claim] = []
 
 
 def run(lab: Lab) -> Iterator[Row]:
@@ -30,8 +27,9 @@ def run(lab: Lab) -> Iterator[Row]:
             model = as_model(lab, pipeline, pipeline.snapshots()[at["step"]])
             players[name, round(at["seconds"] / 60, 2)] = f"vp:model={model.folder}"
     players |= {(OLD, None): "rvp", ("GNU Go", None): "gnugo"}
-    games, last = lab.pick(1, 16, 100), {}
-    for (name, minutes), elo in lab.ratings(players, games, lab.equal_simulations, anchor_elo=431):
+    elos = round_robin(lab, players, lab.pick(1, 16, 100), lab.equal_simulations, anchor_elo=431)
+    last = {}
+    for (name, minutes), elo in elos.items():
         if minutes is not None:
             yield row(CURVE, name, minutes, elo)
         last[name] = elo

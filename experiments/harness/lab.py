@@ -3,21 +3,20 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
-
-import numpy as np
 
 from alphago.classic.training.value_data import load_examples
 from alphago.compute.hardware import executor_for
 from alphago.compute.portable import PortableFiles
+from alphago.core.errors import InputError
 from alphago.core.files import read_json, write_json
 from alphago.core.locks import locked
-from alphago.core.settings import core_count, overridden
-from alphago.core.statistics import Estimate
+from alphago.core.settings import core_count
 from alphago.games.go.records.sources import game_paths
 from alphago.games.go.records.store import Games, Positions, Split
 from alphago.play.matches.match import MatchSettings, run_match
@@ -25,7 +24,7 @@ from alphago.play.models.classic import ClassicModel
 from alphago.play.models.model import PARTS
 from alphago.stages.classic.pipeline import ClassicPipeline
 from alphago.stages.model_folder import write_model
-from alphago.stages.pipeline_files import find_pipeline, load_settings
+from alphago.stages.pipeline_files import load_settings
 from alphago.stages.runner import run_stages, wanted_stages
 from alphago.stages.settings import ClassicSettings
 from alphago.stages.stage import RECEIPT
@@ -34,43 +33,11 @@ Scale = Literal["smoke", "cpu", "paper"]
 Changes = Mapping[str, Any]
 Choice = TypeVar("Choice")
 
-_SMOKE = {
-    "sl": {"filters": 4, "layers": 2, "steps": 4, "batch": 8, "curve_points": 1},
-    "rollout": {"positions": 2000, "curve_points": 1, "curve_positions": 50},
-    "rl": {"steps": 2, "games": 2, "updates": 1, "pool_every": 1, "curve_games": 2},
-    "value_data": {"games": 40, "positions_per_game": 2, "int8": True},
-    "value": {"steps": 2, "batch": 8, "curve_points": 1, "curve_positions": 20},
-    **{"sl.curve_positions": 20, "rl.curve_points": 2},
-}
-_CPU = {
-    "sl": {"filters": 32, "layers": 6, "steps": 1500},
-    "rollout": {"positions": 1_000_000},
-    "rl": {"steps": 40, "pool_every": 10, "curve_points": 4, "curve_games": 400},
-    "value_data": {"games": 10_000},
-    "value": {"steps": 600},
-}
-CPU_SCALE = (
-    "**Our scale.** The paper played on 19x19, at 5 s a move on 48 CPUs and 8 GPUs. We play on 9x9 "
-    "with the shipped model's first leg, "
-    "on two cores: equal time is 0.05 s a move, and other searches get 300 "
-    "simulations. In fig4a a move takes 0.25 s, which Pachi 12.90, without its network, "
-    "fills with `-t =10000 threads=2`; KataGo has not played, "
-    "nor has `uct` in fig4a or fig4b. "
-    "Where a study trains, a policy has 32 filters and 6 layers (the paper: 192 and "
-    "13) and takes 1,500 steps, RL takes 40 steps (10,000), and a value network learns from at "
-    "most 20,000 games (30 million). The expert games are engine-played: CGOS and the sample. "
-    "A run of Zero has 32 filters and 4 blocks (256 and 19), 12,288 games (4.9 million) at 16 "
-    "simulations (1,600), and a gate of 64 games after every 1,024. In `architecture`, networks "
-    "learn from 4,000 games, for as long as 2,500 steps of Zero's, and play at 0.02 s a move. "
-    "Those two studies trained with `--set hardware.mixed_precision=true`. "
-    "The [shipped Zero model](results.md#zero) had five times as many games. "
-    "[Experiments](experiments.md) has the commands and the rule for a verdict."
-)
-#: For each scale: the pipeline, how the studies shorten it, and the model that they start from.
-_BASES: dict[Scale, tuple[str, Changes, str]] = {
-    "smoke": ("quick", _SMOKE, "9x9"),
-    "cpu": ("cpu-9x9", _CPU, "9x9"),
-    "paper": ("paper", {}, "runs/paper"),
+_SCALES = Path(__file__).parents[1] / "scales"
+_WHERE_TO_GET_GAMES = {
+    9: "fetch some with `alphago download cgos` and give `--set sgf=downloads/cgos --set "
+    "filters.min_rating=2400`, or take the bundled ones with `--set sgf=sample`",
+    19: "fetch those of KGS with `alphago download kgs`, or name others with `--set sgf=PATH`",
 }
 
 
@@ -91,33 +58,47 @@ class Trained:
         return load_examples(sorted(self.stages["value-data"].glob("shard-*.h5")), split)
 
 
+@dataclass
+class Used:
+    """What a study has made use of so far, for the record of its method."""
+
+    models: dict[str, str] = field(default_factory=dict)  # By name, with their digests.
+    seeds: set[int] = field(default_factory=set)
+    limits: set[str] = field(default_factory=set)  # Of the searches in its matches.
+    pipeline: bool = False  # Whether it has read the pipeline's games, or trained.
+
+
 @dataclass(frozen=True)
 class Lab:
+    """A scale, a model to start from, and a folder for all that is made on the way."""
+
     scale: Scale
     folder: Path
     settings: ClassicSettings
     model: ClassicModel
+    pipeline_file: Path
     opponents: Mapping[str, str] = field(default_factory=dict)  # Outside programs, by name.
-    seeds: set[int] = field(default_factory=set)  # Those used so far, for the record.
-    models: dict[str, str] = field(default_factory=dict)  # Likewise, with their digests.
+    used: Used = field(default_factory=Used)
 
     @classmethod
-    def at(cls, scale: Scale, folder: Path, model: str | None, changes: Changes) -> Self:
-        name, shorter, usual = _BASES[scale]
-        settings = load_settings(
-            ClassicSettings, find_pipeline(name), overridden(overridden({}, shorter), changes)
-        )
-        ours = ClassicModel.for_size(settings.size, model or usual)
-        return cls(scale, folder, settings, ours, models={model or usual: ours.digest()})
+    def at(
+        cls, scale: Scale, folder: Path, model: str | None, changes: Changes, board: int = 9
+    ) -> Self:
+        """At the scale `cpu` it is on this `board`, unless a model or games are given."""
+        board = 9 if scale == "smoke" or "sgf" in changes else board
+        model = model or ("runs/paper" if scale == "paper" else f"{board}x{board}")
+        large = ClassicModel(model).size == 19
+        name = {"cpu": "cpu-19x19" if large else "cpu-9x9"}.get(scale, scale)
+        file = _SCALES / f"{name}.toml"
+        settings = load_settings(ClassicSettings, file, changes)
+        ours = ClassicModel.for_size(settings.size, model)
+        return cls(scale, folder, settings, ours, file, used=Used({model: ours.digest()}))
 
-    def on_19x19(self) -> Self:
-        """The CPU scale's lab for the large board."""
-        shorter = {
-            "sl": {"filters": 32, "layers": 8, "steps": 1500, "batch": 64, "schedule": "cosine"}
-        }
-        settings = load_settings(ClassicSettings, find_pipeline("cpu-19x19"), shorter)
-        settings = settings.changed({"hardware": self.settings.hardware.as_dict()}, "lab")
-        return replace(self, settings=settings, model=ClassicModel("19x19"))
+    def with_model(self, name: str) -> Self:
+        """For matches of another model, which may be of another size."""
+        model = ClassicModel(name)
+        self.used.models[name] = model.digest()
+        return replace(self, model=model)
 
     def pick(self, smoke: Choice, cpu: Choice, paper: Choice) -> Choice:
         return {"smoke": smoke, "cpu": cpu, "paper": paper}[self.scale]
@@ -126,12 +107,26 @@ class Lab:
     def threads(self) -> int:
         return self.settings.threads or core_count()
 
-    def expert(self, split: Split, count: int) -> Positions:
-        pipeline = ClassicPipeline("lab", self.settings, self.folder)
+    @property
+    def seeds(self) -> list[int]:
+        """From which a study trains each arm."""
+        return [self.settings.seed + number for number in range(self.pick(1, 3, 3))]
+
+    def pipeline(self, settings: ClassicSettings) -> ClassicPipeline:
+        """In the lab's folder. If its games are missing, the error says how to get them."""
+        for path in game_paths(settings.sgf):
+            if not path.exists():
+                advice = _WHERE_TO_GET_GAMES.get(settings.size, "name some with `--set sgf=PATH`")
+                raise InputError(f"{path}: no such games, and this study needs some; {advice}")
+        self.used.pipeline = True
+        return ClassicPipeline("lab", settings, self.folder)
+
+    @cached_property
+    def expert_games(self) -> Games:
+        pipeline = self.pipeline(self.settings)
         with locked(self.folder):
             run_stages(pipeline, [pipeline.stages["ingest"]])
-        games = Games.load(pipeline.stages["ingest"].folder / "games.h5")
-        return games.split(split).positions().sample(count, np.random.default_rng(0))
+        return Games.load(pipeline.stages["ingest"].folder / "games.h5")
 
     def cached(self, name: str, cause: Any, measure: Callable[[], Any]) -> Any:
         """What `measure` returns, which is JSON, for this model and this `cause`."""
@@ -143,14 +138,16 @@ class Lab:
 
     def train(self, stages: Sequence[str], arms: Sequence[Changes]) -> list[Trained]:
         """Run these stages for each arm's settings. The model supplies the other stages."""
+        if not stages:
+            return [Trained(self.model, {}) for _ in arms]
         reused = [name for name in ("sl", "rollout", "rl", "value") if name not in stages]
         reuse = {"reuse": {"model": str(self.model.folder), "stages": reused}}
         all_settings = [self.settings.changed({**arm, **reuse}, "study") for arm in arms]
-        self.seeds.update(settings.seed for settings in all_settings)
-        pipelines = [ClassicPipeline("lab", settings, self.folder) for settings in all_settings]
+        self.used.seeds.update(settings.seed for settings in all_settings)
+        pipelines = [self.pipeline(settings) for settings in all_settings]
         due = [p.settings for p in pipelines if not all(p.stages[s].is_done() for s in stages)]
         executor = executor_for(self.settings.hardware.cluster, 1, self.settings.hardware.gpu)
-        inputs = {*self.settings.sgf, *self.settings.rollout.sgf}
+        inputs = {path for each in all_settings for path in (*each.sgf, *each.rollout.sgf)}
         games = {path: PortableFiles(game_paths((path,))[0].resolve()) for path in inputs}
         trainer = executor.shared(_Trainer, self.model, games, tuple(stages))
         home = None if self.settings.hardware.cluster else self.folder
@@ -168,16 +165,27 @@ class Lab:
                 parts |= {part: folder / f"{part}.h5" for part in ("rollout", "tree")}
             elif (folder / "network.h5").exists():
                 parts[name.partition("-")[0]] = folder / "network.h5"
-        name = "+".join([self.model.digest()[:6], *(folder.name for folder in folders.values())])
-        write_model(self.folder / "models" / name, self.model.manifest, parts)
+        made = dict.fromkeys(f.parent.name for f in parts.values() if f.parent in folders.values())
+        name, manifest = "+".join([self.model.digest()[:6], *made]), self.model.manifest
+        if "value" in stages:
+            manifest = {**manifest, "komi": pipeline.settings.komi}
+        write_model(self.folder / "models" / name, manifest, parts)
         return Trained(ClassicModel(self.folder / "models" / name), folders)
 
     def match(
         self, players: Sequence[str], games: int, search: Changes, seed: int = 1, **terms: Any
     ) -> dict[str, Any]:
-        self.seeds.add(seed)
-        terms |= {"size": self.model.size, "komi": self.model.komi, "games": games, "seed": seed}
-        settings = MatchSettings.parse({"cluster": self.settings.hardware.cluster, **terms}, "lab")
+        """With one thread for each search, every core plays a game."""
+        self.used.seeds.add(seed)
+        if search:
+            self.used.limits.add(",".join(f"{key}={value}" for key, value in search.items()))
+        usual = {
+            "size": self.model.size,
+            "komi": self.model.komi,
+            "cluster": self.settings.hardware.cluster,
+            "parallel": self.threads if search.get("threads") == 1 else None,
+        }
+        settings = MatchSettings.parse({**usual, "games": games, "seed": seed, **terms}, "lab")
         home = self.folder / "matches"
         return run_match(players, settings, None, self.model.folder, dict(search), home)
 
@@ -185,20 +193,18 @@ class Lab:
         """The Estimate of the first player's win rate."""
         return self.match([player, opponent], games, search, **terms)["pairs"][0]["win_rate"]
 
-    def ratings(
-        self, players: Mapping[Choice, str], games: int, search: Changes, **terms: Any
-    ) -> Iterator[tuple[Choice, Estimate]]:
-        """Elo from a round robin, by label. The anchor is by default the last player."""
-        result = self.match(list(players.values()), games, search, **terms)
-        return zip(players, (player["elo"] for player in result["players"]), strict=True)
-
     @property
     def equal_simulations(self) -> Changes:
         return {"simulations": self.pick(2, 300, 10_000)}
 
     @property
     def equal_time(self) -> Changes:
-        return {"seconds": self.pick(0.002, 0.05, 5)}
+        return {"seconds": self.pick(0.002, 0.1 if self.model.size == 19 else 0.05, 5)}
+
+    @property
+    def equal_time_in_parallel(self) -> Changes:
+        """Below the paper's scale, one thread for each search plays most games in the time."""
+        return self.equal_time if self.scale == "paper" else {**self.equal_time, "threads": 1}
 
 
 class _Trainer:

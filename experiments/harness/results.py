@@ -1,73 +1,43 @@
 """A study's rows, and their files: `<name>.csv`, and `<name>.json` for how they were made."""
 
-import math
 import platform
 import re
-import statistics
 import subprocess
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from alphago.core.files import read_json, spreadsheet_text, write_bytes, write_json
+from alphago.core.outputs import beginning_like, claim
 from alphago.core.settings import core_count
-from alphago.core.statistics import Estimate, agresti_coull
+from alphago.core.statistics import Estimate
+from experiments.harness.intervals import over_seeds
 
 COLUMNS = ["measure", "series", "x", "value", "low", "high", "n"]
-#: Student's t for a 95% interval, by degrees of freedom. The last serves for more.
-_T_95 = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262)
+#: The further tables that a study may have, as `<name>.<table>.csv`, and their columns.
+DETAILS = {"seeds": [*COLUMNS, "seed"], "differences": COLUMNS, "curves": COLUMNS}
 
 Row = dict[str, Any]
 
 
-def row(measure: str, series: str, x: object, estimate: Estimate) -> Row:
+def row(measure: str, series: str, x: object, estimate: Estimate, table: str = "") -> Row:
     """A measure is a panel of the plot, and a series is a colour in it."""
-    return {"measure": measure, "series": series, "x": x, **estimate}
+    return {"measure": measure, "series": series, "x": x, **estimate, "table": table}
 
 
-def _spread_of_mean(values: Sequence[float]) -> float:
-    t = _T_95[min(len(values), len(_T_95)) - 1]
-    return t * statistics.stdev(values) / math.sqrt(len(values))
+def seeded_rows(
+    measure: str, series: str, x: object, seeds: Sequence[int], estimates: Sequence[Estimate]
+) -> Iterator[Row]:
+    """The row of the mean over the seeds, and one for each seed."""
+    yield row(measure, series, x, over_seeds(estimates, games="win rate" in measure.lower()))
+    for seed, estimate in zip(seeds, estimates, strict=True):
+        yield {**row(measure, series, x, estimate, "seeds"), "seed": seed}
 
 
-def over_seeds(estimates: Sequence[Estimate], games: bool = False) -> Estimate:
-    """The mean, with the wider of two intervals: that from sampling, and that between seeds.
-
-    Matches (`games`) add up to a larger sample; measures on one test set do not.
-    """
-    if len(estimates) == 1:
-        return estimates[0]
-    values, n = [e["value"] for e in estimates], sum(e["n"] for e in estimates)
-    mean, between = statistics.fmean(values), _spread_of_mean(values)
-    if games:
-        pooled = agresti_coull(mean * n, n)
-        low, high = min(pooled["low"], mean - between), max(pooled["high"], mean + between)
-        return Estimate(value=mean, low=max(low, 0), high=min(high, 1), n=n)
-    spread = max(between, *((e["high"] - e["low"]) / 2 for e in estimates))
-    return Estimate(value=mean, low=max(mean - spread, 0), high=mean + spread, n=estimates[0]["n"])
-
-
-def timed(works: Mapping[str, Callable[[], float]], rounds: int = 30) -> dict[str, Estimate]:
-    """Milliseconds for each of the things that a work does; it returns how many those were.
-
-    The works take turns, so that a drift in the machine's speed falls on all alike.
-    """
-    samples: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(rounds + 1):
-        for name, work in works.items():
-            started = time.perf_counter()
-            count = work()
-            samples[name].append(1000 * (time.perf_counter() - started) / count)
-    estimates = {}
-    for name, (_, *warm) in samples.items():
-        mean, spread = statistics.fmean(warm), _spread_of_mean(warm)
-        estimates[name] = Estimate(
-            value=mean, low=max(mean - spread, 0), high=mean + spread, n=rounds
-        )
-    return estimates
+def detail_file(file: Path, table: str) -> Path:
+    return file.with_suffix(f".{table}.csv")
 
 
 def _commit() -> str:
@@ -91,19 +61,38 @@ def _hardware() -> str:
     return f"{core_count()} cores, {name[1] if name else platform.machine()}"
 
 
-def write_results(file: Path, rows: Iterable[Row], method: dict[str, Any]) -> None:
-    table = pd.DataFrame(list(rows), columns=COLUMNS)
+def claim_results(file: Path, command: str, force: bool) -> None:
+    """Refuse to go on if any file that the study may write is somebody else's."""
+    for suffix in (".csv", ".json", ".svg"):
+        claim(file.with_suffix(suffix), command, belongs_to_a_study, force)
+    for table in DETAILS:
+        claim(detail_file(file, table), command, beginning_like(",".join(COLUMNS)), force)
+
+
+def _write_table(file: Path, rows: list[Row], columns: list[str]) -> None:
+    table = pd.DataFrame(rows, columns=columns)
     for column in COLUMNS[:3]:
         table[column] = table[column].map(spreadsheet_text)
-    facts = {**method, "commit": _commit(), "hardware": _hardware()}
-    write_json(
-        file.with_suffix(".json"), "study", facts
-    )  # First, since it marks the table as a study's.
     write_bytes(file, table.to_csv(index=False, float_format="%.6g").encode())
 
 
-def read_results(file: Path) -> pd.DataFrame:
-    return pd.read_csv(file, dtype=dict.fromkeys(COLUMNS[:3], str), keep_default_na=False)
+def write_results(file: Path, rows: Sequence[Row], method: dict[str, Any]) -> None:
+    facts = {**method, "commit": _commit(), "hardware": _hardware()}
+    write_json(file.with_suffix(".json"), "study", facts)  # It marks the table as a study's.
+    _write_table(file, [r for r in rows if not r["table"]], COLUMNS)
+    for table, columns in DETAILS.items():
+        if own := [r for r in rows if r["table"] == table]:
+            _write_table(detail_file(file, table), own, columns)
+        else:
+            detail_file(file, table).unlink(missing_ok=True)
+
+
+def read_results(file: Path, *details: str) -> pd.DataFrame:
+    """The main table, followed by those of these `details` that the study has."""
+    files = [file, *filter(Path.exists, (detail_file(file, table) for table in details))]
+    texts = dict.fromkeys(COLUMNS[:3], str)
+    tables = [pd.read_csv(each, dtype=texts, keep_default_na=False) for each in files]
+    return pd.concat(tables, ignore_index=True)
 
 
 def belongs_to_a_study(path: Path) -> bool:

@@ -32,7 +32,7 @@ def zero_run(lab: Lab, gated: bool) -> ZeroPipeline:
     )
     settings = settings.changed({**shared, **({} if gated else {"loop.gate": 0})}, "study")
     pipeline = ZeroPipeline("lab", settings, lab.folder)
-    lab.seeds.add(settings.seed)
+    lab.used.seeds.add(settings.seed)
     with locked(lab.folder):
         run_stages(pipeline, [pipeline.stages["self-play"]])
     return pipeline

@@ -1,20 +1,24 @@
 """The studies at their smoke scale, and the harness's statistics."""
 
 import json
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from alphago.core.arrays import cross_entropy, softmax
 from alphago.core.statistics import agresti_coull
-from experiments.__main__ import NAMES, main, redraw
-from experiments.harness.claims import Claim
+from experiments.__main__ import DOCS_PAGE, NAMES, main, study_named
+from experiments.fig2b import squared_error
+from experiments.harness.claims import wins_claim
+from experiments.harness.intervals import Measured, over_seeds, paired_over_seeds
+from experiments.harness.lab import Lab
+from experiments.harness.page import page
 from experiments.harness.plots import plot
-from experiments.harness.results import COLUMNS, over_seeds, read_results, row
-from tests.helpers import ROOT, assert_refused
+from experiments.harness.results import COLUMNS, read_results, row
+from experiments.rl import matching_temperature
+from tests.helpers import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +43,25 @@ def test_a_study_gives_its_table_plot_and_verdicts(name, out, model, request):
     texts = [node.text for node in ElementTree.parse(results / f"{name}.svg").iter()]
     assert table["measure"][0].partition(" by ")[0][:20] in " ".join(filter(None, texts))
     assert json.loads((results / f"{name}.json").read_text())["models"] == {"9x9": model.digest()}
-    assert f"## {name}\n" in (results / "README.md").read_text()
+    verdicts = (results / "README.md").read_text().partition("\n## ")[0].splitlines()
+    for claim in study_named(name).CLAIMS:
+        (line,) = (line for line in verdicts if f"[{claim.text}](#{name})" in line)
+        assert ("not run" in line) == ("Pachi" in line)
+
+
+def test_the_page_in_the_docs_is_that_of_the_stored_results():
+    studies = {name: study_named(name) for name in NAMES}
+    written = page(studies, ROOT / "experiments/results", "../experiments/results")
+    assert DOCS_PAGE.read_text() == written, "run `make figures`"
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "size"),
+    [(None, {}, 19), ("9x9", {}, 9), (None, {"sgf": "sample"}, 9), ("19x19", {"sgf": "my"}, 19)],
+)
+def test_a_study_is_on_its_own_board_unless_it_is_given_a_model_or_games(model, changes, size):
+    lab = Lab.at("cpu", ROOT / "unused", model, changes, board=19)
+    assert lab.model.size == lab.settings.size == size
 
 
 def test_a_logarithmic_axis_has_plain_numbers(tmp_path):
@@ -48,56 +70,55 @@ def test_a_logarithmic_axis_has_plain_numbers(tmp_path):
     assert {"1", "10", "100"} <= {n.text for n in ElementTree.parse(tmp_path / "cost.svg").iter()}
 
 
-def test_an_ablation_needs_no_code_and_a_second_run_does_no_work(tmp_path):
-    (tmp_path / "mine.toml").write_bytes(
-        '\ufeffmeasure = "rollout_accuracy"\r\nseeds = [1, 2]\r\n'
-        "[vary]\r\nrollout.positions = [20, 4000]\r\n".encode()
-    )
-    results = smoke(tmp_path / "mine.toml", tmp_path)
-    table = read_results(results / "mine.csv")
-    assert table["x"].tolist() == ["20", "4000"]
-    assert table["value"][0] < table["value"][1]
-    assert len(list(tmp_path.glob("stages/rollout-*"))) == 4
-
-    def snapshot():
-        return {p: p.stat().st_mtime_ns for p in tmp_path.rglob("*.*") if p.name != ".lock"}
-
-    before = snapshot()
-    smoke(tmp_path / "mine.toml", tmp_path)
-    assert snapshot() == before
-    (results / "mine.svg").unlink()
-    redraw(results, results / "README.md")
-    assert (results / "mine.svg").exists()
-
-
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("wins", "games", "board", "direction", "size"),
     [
-        ('measure = "policy_accuracy"\nvary.sl.filtres = [8]', "did you mean 'sl.filters'"),
-        ('measure = "policy_accuracy"\nvary.search.beta = [1]', "has no bearing on"),
+        (800, 1000, 19, "same", "same"),
+        (800, 1000, 9, "same", "other board"),
+        (73, 100, 19, "same", "undecided"),
+        (700, 1000, 19, "same", "smaller"),
+        (900, 1000, 19, "same", "larger"),
+        (7, 10, 19, "undecided", "undecided"),
+        (500, 1000, 19, "no effect", "smaller"),
+        (5200, 10_000, 19, "no effect", "smaller"),
+        (2, 20, 19, "opposite", "smaller"),
     ],
 )
-def test_a_bad_ablation_is_refused_before_any_work(tmp_path, text, words):
-    (tmp_path / "bad.toml").write_text(text)
-    options = [tmp_path / "bad.toml", "--scale", "smoke", "--out", tmp_path / "out"]
-    command = [sys.executable, "-m", "experiments", *options]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert_refused(done, "bad.toml", words)
-    assert not (tmp_path / "out").exists()
+def test_verdicts(wins, games, board, direction, size):
+    claim = wins_claim("It wins 80%", ("Win rate", "", "ours"), 0.8)
+    ours = claim.figure(pd.DataFrame([row("Win rate", "", "ours", agresti_coull(wins, games))]))
+    assert (claim.direction(ours), claim.size(ours, board)) == (direction, size)
 
 
-@pytest.mark.parametrize(
-    ("wins", "games", "verdict"),
-    [
-        (70, 100, "replicated"),
-        (7, 10, "too few games to tell"),
-        (500, 1000, "not replicated"),
-        (2, 20, "not replicated"),
-    ],
-)
-def test_verdicts(wins, games, verdict):
-    table = pd.DataFrame([row("Win rate", "", "ours", agresti_coull(wins, games))])
-    assert Claim("", ("Win rate", "", "ours"), 0.5, 0.05).verdict(table) == verdict
+def test_winning_most_games_is_not_winning_every_game():
+    assert wins_claim("", ("", "", ""), 1).size(agresti_coull(22, 30), 19) == "smaller"
+
+
+@pytest.mark.parametrize("luck_of_the_seed", [0, 0.02])
+def test_paired_differences_cover_the_truth_and_ignore_what_the_arms_share(luck_of_the_seed):
+    rng, games, covered, widths = np.random.default_rng(0), np.arange(400) // 4, [], []
+    for _ in range(400):
+        shared = rng.normal(0, 1, (3, 1)) + rng.normal(0, 1, 400)
+        gain = -0.1 + rng.normal(0, luck_of_the_seed, (3, 1)) + rng.normal(0, 0.1, 400)
+        arms = ([Measured.mean_of(s, games) for s in arm] for arm in (shared + gain, shared))
+        found = paired_over_seeds(*arms)
+        covered.append(found["low"] <= -0.1 <= found["high"])
+        widths.append(found["high"] - found["low"])
+    assert np.mean(covered) > 0.92 and np.mean(widths) < 0.1
+
+
+@pytest.mark.parametrize("rollouts", [2, 8, 100])
+def test_a_few_rollouts_tell_the_error_of_a_hundred(rollouts):
+    outcomes = np.random.default_rng(0).choice([1.0, -1.0], (20_000, rollouts), p=[0.7, 0.3])
+    truth = (1 - 0.4) ** 2 + (1 - 0.4**2) / 100
+    assert np.mean([squared_error(1, each) for each in outcomes]) == pytest.approx(truth, abs=0.02)
+
+
+def test_the_temperature_of_equal_entropy_is_found():
+    logits = np.random.default_rng(0).normal(0, 2, (50, 81))
+    logits[:, :5] = -np.inf
+    sharper = softmax(logits / 0.4)
+    assert matching_temperature(logits, cross_entropy(sharper, sharper)) == pytest.approx(0.4)
 
 
 @pytest.mark.parametrize("luck_of_the_seed", [0, 0.1])

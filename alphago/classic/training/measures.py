@@ -27,10 +27,15 @@ def over_positions(
     return np.concatenate(list(map_threads(function, positions.chunks(chunk), threads)))
 
 
-def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
-    """How often the policy's first choice is the move that was played."""
+def hits(policy: Policy, positions: Positions, threads: int) -> Array:
+    """For each position, whether the policy's first choice is the move that was played."""
     chosen = over_positions(positions, lambda part: policy(part.boards()).argmax(axis=1), threads)
-    estimate = mean_by_game(chosen == positions.played, positions.game_numbers)
+    return chosen == positions.played
+
+
+def accuracy(policy: Policy, positions: Positions, threads: int) -> Estimate:
+    """How often it is."""
+    estimate = mean_by_game(hits(policy, positions, threads), positions.game_numbers)
     return {**estimate, "high": min(estimate["high"], 1)}
 
 
@@ -53,14 +58,22 @@ def constant_accuracy(training: Positions, positions: Positions, threads: int) -
     return accuracy(policy, positions, threads)
 
 
-def value_error(
+def squared_errors(
     value: ValueFunction, positions: Positions, threads: int, symmetries: int = 1
-) -> Estimate:
-    """The mean of (z - v)², on positions whose outcome is known."""
+) -> Array:
+    """(z - v)² for each of these positions, whose outcomes are known."""
     predicted = over_positions(
         positions, lambda part: values(value, part.boards(), part.komis, symmetries), threads
     )
-    return mean_by_game((positions.outcomes - predicted) ** 2, positions.game_numbers)
+    return (positions.outcomes - predicted) ** 2
+
+
+def value_error(
+    value: ValueFunction, positions: Positions, threads: int, symmetries: int = 1
+) -> Estimate:
+    """Their mean."""
+    errors = squared_errors(value, positions, threads, symmetries)
+    return mean_by_game(errors, positions.game_numbers)
 
 
 def constant_error(positions: Positions) -> Estimate:
