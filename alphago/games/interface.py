@@ -69,6 +69,9 @@ class Leaves(NamedTuple):
         odds = np.zeros(legal.shape) if chance else _NO_ODDS
         return cls(planes, legal, np.zeros(count, np.int64), np.zeros(count), odds)
 
+    def taken(self, rows: Array | slice) -> "Leaves":
+        return Leaves(*(array[rows] if len(array) else array for array in self))
+
     def allowed(self, actions: int) -> Array:
         """bool [leaf, action]: is it legal?"""
         allowed = np.zeros((len(self.counts), actions), bool)

@@ -1,12 +1,14 @@
 """Training examples from the replay window, which is a file for each iteration's `Episodes`."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
 from alphago.core.files import read_hdf5
 from alphago.games.interface import Game, Leaves, turned, turned_planes
@@ -14,6 +16,8 @@ from alphago.networks.bits import for_device
 from alphago.training.objective import Batch
 from alphago.zero.episodes import Episodes
 from alphago.zero.settings import DualTraining
+
+_BYTES_AT_ONCE = 2**26
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,30 @@ class Sample:
         return cls(game, Episodes.joined(parts).with_examples(rng.permutation(count)))
 
     def leaves(self, rows: slice) -> Leaves:
-        """The positions of these examples, which are played again from the start."""
-        records = self.episodes.records
-        paths = records.paths(*records.locate(self.episodes.offsets[rows]))
-        return self.game.step(self.game.start(1), paths)
+        """The positions of these examples, which are played again from the start.
+
+        They are asked for in the order of play, so that a game can go on from one to the next.
+        """
+        records, offsets = self.episodes.records, self.episodes.offsets[rows]
+        order = np.argsort(offsets)
+        paths = records.paths(*records.locate(offsets[order]))
+        return self.game.step(self.game.start(1), paths).taken(np.argsort(order))
+
+    def leaves_by_batch(self, batch: int, count: int, threads: int) -> Iterator[Leaves]:
+        """Those of the first `count` batches. Many are made at once, to share more of the games."""
+        batch_bytes = batch * (math.prod(self.game.shape) + 2 * self.game.max_legal)
+        at_once, end = max(_BYTES_AT_ONCE // (batch_bytes * threads), 1) * batch, count * batch
+        parts = [slice(start, min(start + at_once, end)) for start in range(0, end, at_once)]
+        for leaves in map_threads(self.leaves, parts, threads):
+            for start in range(0, len(leaves.counts), batch):
+                yield leaves.taken(slice(start, start + batch))
 
     def planes(self, rows: slice) -> Array:
         return self.leaves(rows).planes
 
-    def batch(self, number: int, settings: DualTraining, rng: np.random.Generator) -> Batch:
+    def batch(
+        self, number: int, leaves: Leaves, settings: DualTraining, rng: np.random.Generator
+    ) -> Batch:
         """Planes under random symmetries, and the targets of `dual_terms` turned to match."""
         game, records = self.game, self.episodes.records
         rows = slice(number * settings.batch, (number + 1) * settings.batch)
@@ -55,7 +74,6 @@ class Sample:
         games, plies = records.locate(examples.offsets)
         sides = (game.discount**plies).astype(np.float32)  # 1 where the first player is to move.
         z, mix = records.outcomes[games].astype(np.float32) * sides, settings.search_value
-        leaves = self.leaves(rows)
         batch = {
             "planes": for_device(turned_planes(leaves.planes, cells), game.plane_units is not None),
             "policy": turned(examples.policies.dense(game.actions), actions),

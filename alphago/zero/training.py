@@ -12,7 +12,7 @@ from alphago.compute.hardware import Hardware
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array, cross_entropy, softmax
 from alphago.core.progress import say
-from alphago.games.interface import Game
+from alphago.games.interface import Game, Leaves
 from alphago.training.context import WorkContext
 from alphago.training.learner import NetworkLearner, seed_weights
 from alphago.training.loop import Curve, train
@@ -52,10 +52,13 @@ class DualLearner(NetworkLearner):
     def learn(self, context: WorkContext, sample: Sample, steps: range) -> None:
         """The sample holds a batch for each step."""
 
-        def prepare(step: int) -> Batch:
-            return sample.batch(step - steps.start, self.settings, context.rng(step, 0))
+        def prepare(numbered: tuple[int, Leaves]) -> Batch:
+            number, leaves = numbered
+            return sample.batch(number, leaves, self.settings, context.rng(steps[number], 0))
 
-        for step, batch in zip(steps, map_threads(prepare, steps, context.threads), strict=True):
+        positions = sample.leaves_by_batch(self.settings.batch, len(steps), context.threads)
+        batches = map_threads(prepare, enumerate(positions), context.threads)
+        for step, batch in zip(steps, batches, strict=True):
             self.step(step, batch)
 
     def dual(self, typical: Sample | None = None) -> DualNetwork:

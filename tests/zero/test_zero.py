@@ -309,7 +309,8 @@ def test_a_batch_turns_its_targets_with_its_planes(tmp_path):
     marked = episodes._replace(policies=Policies.of(np.eye(26)[last_moves]))
     marked.with_examples(np.flatnonzero(chosen)).save(tmp_path / "0.h5")
     sample = Sample.drawn(GO, [tmp_path / "0.h5"] * 2, 200, rng())
-    batch = sample.batch(1, DualTraining(batch=100, ownership=1), rng())
+    _, leaves = sample.leaves_by_batch(100, 2, threads=2)
+    batch = sample.batch(1, leaves, DualTraining(batch=100, ownership=1), rng())
     planes = np.asarray(unpacked(batch["planes"], GO.shape, ops))
     assert np.array_equal(
         batch["policy"][:, :25], (planes[..., 1] > planes[..., 3]).reshape(100, 25)

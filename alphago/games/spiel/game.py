@@ -149,10 +149,17 @@ class SpielGame(ABC):
         return [self.first_position() for _ in range(count)]
 
     def step(self, states: list[Position], paths: Paths) -> Leaves:
+        """A path that continues the one before it is played on from there."""
         leaves = Leaves.empty(len(paths.games), self)
         lines = zip(paths.games.tolist(), paths.lengths.tolist(), paths.actions, strict=True)
+        last_game, last_line, position = None, [0], states[0]
         for leaf, (game, length, actions) in enumerate(lines):
-            position = self._reached(states[game], actions[:length].tolist())
+            line = actions[:length].tolist()
+            if game == last_game and line[: len(last_line)] == last_line:
+                position = self._followed(position, line[len(last_line) :])
+            else:
+                position = self._reached(states[game], line)
+            last_game, last_line = game, line
             if count := len(position.legal):
                 leaves.planes[leaf], leaves.counts[leaf] = self.planes(position), count
                 leaves.legal[leaf, :count] = position.legal
