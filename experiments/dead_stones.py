@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.cli.running import new_app, run_app
 from alphago.compute.threads import map_threads
 from alphago.core.errors import InputError

@@ -15,7 +15,9 @@ import numpy as np
 
 from alphago.classic.networks.policies import Policy, network_policy, values
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.tables import RolloutPolicy, prepare
+from alphago.classic.rollouts.weights import new_rollout
 from alphago.classic.training.selfplay import play_out
 from alphago.classic.training.value_examples import even_games
 from alphago.compute.threads import map_threads

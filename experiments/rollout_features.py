@@ -12,7 +12,9 @@ from typing import get_args
 
 import numpy as np
 
-from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, prepare, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.tables import RolloutPolicy, prepare
+from alphago.classic.rollouts.weights import new_rollout
 from alphago.classic.training.measures import accuracy
 from alphago.games.go.coords import GRID
 from alphago.games.go.features.linear import Feature

@@ -8,7 +8,9 @@ import numpy as np
 from typer import Argument, Option
 
 from alphago.classic.networks.policies import values
-from alphago.classic.rollouts.rollout import new_rollout, prepare, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.tables import prepare
+from alphago.classic.rollouts.weights import new_rollout
 from alphago.classic.training.measures import over_positions
 from alphago.classic.training.value_examples import even_games
 from alphago.cli.running import new_app, run_app

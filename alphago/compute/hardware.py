@@ -15,6 +15,7 @@ class Hardware(Settings):
     gpu: bool = False  # Play through Keras, instead of the kernels on the CPU.
     devices: Annotated[int, Field(ge=1, le=1024)] = 1  # That share each training batch.
     mixed_precision: bool | Literal["auto"] = "auto"  # Which is on for a CPU that gains by it.
+    kernels: bool = True  # Train the trunks of 2016's networks by our kernels, where they can.
 
 
 def executor_for(

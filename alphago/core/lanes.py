@@ -88,6 +88,14 @@ def _relu(typing: Any, lanes: Any) -> Any:
     return _LANES(_LANES), generate
 
 
+def _where_positive(typing: Any, test: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zero = _VECTOR(None)
+        return builder.select(builder.fcmp_ordered(">", args[0], zero), args[1], zero)
+
+    return _LANES(_LANES, _LANES), generate
+
+
 # These can be called from kernels only. `start` counts through a whole contiguous float32 array,
 # whatever its shape.
 #: load(array, start)
@@ -96,6 +104,8 @@ load: Callable[[Array, int], Lanes] = intrinsic(_load)
 store: Callable[[Array, int, Lanes], None] = intrinsic(_store)
 #: relu(lanes) is max(0, x) in each lane.
 relu: Callable[[Lanes], Lanes] = intrinsic(_relu)
+#: where_positive(test, lanes) keeps the lanes in which `test` is above zero, and zeroes the rest.
+where_positive: Callable[[Lanes, Lanes], Lanes] = intrinsic(_where_positive)
 
 
 def whole_lanes(count: int) -> int:

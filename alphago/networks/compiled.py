@@ -1,6 +1,5 @@
 """A tower of convolutions as kernels, in float32 on the calling thread."""
 
-import math
 import threading
 from collections.abc import Sequence
 
@@ -8,18 +7,17 @@ import numpy as np
 
 from alphago.core.arrays import Array
 from alphago.core.jit import kernel
-from alphago.core.lanes import LANES, aligned_zeros, whole_lanes
+from alphago.core.lanes import LANES, load, relu, store, whole_lanes
 from alphago.networks.layers import Layer
 from alphago.networks.sparse import convolve_planes, salts_for, stamps_of
-from alphago.networks.winograd import PLACES, TILE, convolve, transformed_filters
-
-_TILES_AT_ONCE = 45  # Small boards go through together, as many as the cache has room for.
-
-
-def _widened(array: Array, *sizes: int) -> Array:
-    """With zeros added to its last axes, up to these sizes."""
-    wanted = array.shape[: -len(sizes)] + sizes
-    return np.pad(array, [(0, new - old) for old, new in zip(array.shape, wanted, strict=True)])
+from alphago.networks.winograd import (
+    ADD_AND_RECTIFY,
+    RECTIFY,
+    convolve_windows,
+    transform_windows,
+    transformed_filters,
+)
+from alphago.networks.workspace import Workspace, widened
 
 
 class CompiledTower:
@@ -32,31 +30,19 @@ class CompiledTower:
         first, *rest = layers
         self._filters, self._residual = len(layers[-1].bias), residual
         channels = whole_lanes(max(len(layer.bias) for layer in layers))
-        filters = np.array([_widened(layer.kernel, channels, channels) for layer in rest])
+        filters = np.array([widened(layer.kernel, channels, channels) for layer in rest])
         self._weights = (
-            stamps_of(_widened(first.kernel, channels)),
+            stamps_of(widened(first.kernel, channels)),
             salts_for(first.kernel.shape[2]),
             transformed_filters(filters.reshape(-1, 3, 3, channels, channels)),
-            np.array([_widened(layer.bias, channels) for layer in layers], np.float32),
+            np.array([widened(layer.bias, channels) for layer in layers], np.float32),
         )
         self._local = threading.local()
-
-    def _new_workspace(self, rows: int, columns: int) -> tuple[Array, ...]:
-        stamp_shape = self._weights[0].shape[1:]
-        down, across, channels = math.ceil(rows / TILE), math.ceil(columns / TILE), stamp_shape[-1]
-        boards = max(_TILES_AT_ONCE // (down * across), 1)
-        return (
-            aligned_zeros(2, boards, down * TILE + 2, across * TILE + 2, channels),
-            aligned_zeros(PLACES + 1, boards * down * across, channels),
-            aligned_zeros(PLACES, LANES),
-            aligned_zeros(*stamp_shape),
-            np.zeros(rows * columns, np.int64),
-        )
 
     def __call__(self, planes: Array) -> Array:
         count, rows, columns, _ = planes.shape
         if not hasattr(self._local, "workspace"):
-            self._local.workspace = self._new_workspace(rows, columns)
+            self._local.workspace = Workspace.for_boards(rows, columns, self._weights[0].shape[1:])
         out = np.empty((count, rows * columns, self._filters), np.float32)
         _run(
             np.ascontiguousarray(planes), self._weights, self._residual, self._local.workspace, out
@@ -66,21 +52,25 @@ class CompiledTower:
 
 @kernel
 def _run(
-    planes: Array, weights: tuple[Array, ...], residual: bool, work: tuple[Array, ...], out: Array
+    planes: Array, weights: tuple[Array, ...], residual: bool, work: Workspace, out: Array
 ) -> None:
     stamps, salts, filters, biases = weights
-    flows, places, scratch, stamp, kinds = work
-    flow, inner = flows[0], flows[int(residual)]  # A block's middle must leave its input alone.
+    flow = work.flow
+    inner = work.other_flow if residual else flow  # A block's middle must leave its input alone.
     count, rows, columns, _ = planes.shape
     for first in range(0, count, len(flow)):
         boards = min(len(flow), count - first)
         for i in range(boards):
-            convolve_planes(planes[first + i], stamps, salts, biases[0], flow[i], stamp, kinds)
+            board = planes[first + i]
+            convolve_planes(board, stamps, salts, biases[0], flow[i], work.stamp, work.kinds)
+        for i in range(0, boards * flow[0].size, LANES):
+            store(flow, i, relu(load(flow, i)))
         for layer in range(len(filters)):
             given, result = (inner, flow) if layer % 2 else (flow, inner)
-            adds, bias = residual and layer % 2 == 1, biases[layer + 1]
-            shape = boards, rows, columns
-            convolve(given, shape, filters[layer], bias, result, adds, places, scratch)
+            ending = ADD_AND_RECTIFY if residual and layer % 2 == 1 else RECTIFY
+            shape, bias = (boards, rows, columns), biases[layer + 1]
+            transform_windows(given, boards, work.places, work.scratch)
+            convolve_windows(work.places, shape, filters[layer], bias, result, ending, work.scratch)
         for i in range(boards):
             for cell in range(rows * columns):
                 row, column = cell // columns + 1, cell % columns + 1

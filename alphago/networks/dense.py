@@ -53,6 +53,27 @@ def multiply(given: Array, rows: int, strips: Array, out: Array) -> None:
 
 
 @kernel
+def add_transposed_product(left: Array, right: Array, rows: int, out: Array) -> None:
+    """`out += left[:rows].T @ right[:rows]`, where both widths are whole lanes."""
+    width = right.shape[1]
+    for lane in range(0, width, LANES):
+        for a in range(0, left.shape[1], 4):
+            at = a * width + lane
+            sum_a, sum_b = load(out, at), load(out, at + width)
+            sum_c, sum_d = load(out, at + 2 * width), load(out, at + 3 * width)
+            for row in range(rows):
+                lanes = load(right, row * width + lane)
+                sum_a += left[row, a] * lanes
+                sum_b += left[row, a + 1] * lanes
+                sum_c += left[row, a + 2] * lanes
+                sum_d += left[row, a + 3] * lanes
+            store(out, at, sum_a)
+            store(out, at + width, sum_b)
+            store(out, at + 2 * width, sum_c)
+            store(out, at + 3 * width, sum_d)
+
+
+@kernel
 def _apply(given: Array, strips: Array, bias: Array, least: Any, sums: Array, out: Array) -> None:
     """With only one row of `out` for each board, it takes the mean of the board's rows."""
     boards, rows, _ = given.shape

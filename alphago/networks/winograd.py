@@ -17,15 +17,24 @@ from alphago.networks.dense import in_strips, multiply
 
 TILE, WINDOW = 4, 6
 PLACES = WINDOW * WINDOW
+#: How a convolution ends, after its bias: as it is, with ReLU, or with a skip connection and ReLU.
+LINEAR, RECTIFY, ADD_AND_RECTIFY = range(3)
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_G_BOTH_WAYS = np.kron(_G, _G).astype(np.float32)  # [place, cell of the filter]
 
 
 def transformed_filters(filters: Array) -> Array:
     """G g Gᵀ, from [layer, row, column, input, output] to [layer, place] matrices `in_strips`."""
     layers, _, _, inputs, outputs = filters.shape
-    turned = np.einsum("pc,lcw->lpw", np.kron(_G, _G), filters.reshape(layers, 9, inputs * outputs))
+    turned = np.einsum("pc,lcw->lpw", _G_BOTH_WAYS, filters.reshape(layers, 9, inputs * outputs))
     return in_strips(turned.reshape(layers, PLACES, inputs, outputs))
+
+
+def filter_gradient(by_place: Array) -> Array:
+    """Gᵀ m G: from the gradient of one layer's [place] matrices to that of its filters."""
+    by_cell = np.einsum("pc,pw->cw", _G_BOTH_WAYS, by_place.reshape(PLACES, -1))
+    return by_cell.reshape(3, 3, *by_place.shape[1:])
 
 
 @inline
@@ -87,38 +96,83 @@ def _transform_back(places: Array, tile: int, channel: int, scratch: Array) -> N
         _times_a(_line(scratch, y * WINDOW * LANES, LANES), scratch, y * WINDOW * LANES, LANES)
 
 
+@inline
+def _corner(flow: Array, tile: int) -> tuple[int, int, int]:
+    """Where a tile's window starts in the flow, and the tile's first row and column."""
+    _, height, width, channels = flow.shape
+    across = (width - 2) // TILE
+    tiles = (height - 2) // TILE * across
+    top, left = tile % tiles // across * TILE, tile % across * TILE
+    return ((tile // tiles * height + top) * width + left) * channels, top, left
+
+
+@inline
+def count_tiles(flow: Array, boards: int) -> int:
+    return boards * ((flow.shape[1] - 2) // TILE) * ((flow.shape[2] - 2) // TILE)
+
+
 @kernel
-def convolve(
-    flow: Array,
+def transform_windows(flow: Array, boards: int, places: Array, scratch: Array) -> None:
+    """The first half of a convolution: Bᵀ d B of every window, into `places[1:]`.
+
+    `places` is [PLACES + 1, tile, channel], and `scratch` holds PLACES `Lanes`.
+    """
+    for tile in range(count_tiles(flow, boards)):
+        _transform_window(flow, _corner(flow, tile)[0], places, tile, scratch)
+
+
+@kernel
+def convolve_windows(
+    places: Array,
     shape: tuple[int, int, int],
     filters: Array,
     bias: Array,
     out: Array,
-    adds: bool,
-    places: Array,
+    ending: int,
     scratch: Array,
 ) -> None:
-    """`out = relu(convolution + bias)`, with what `out` held added in if `adds`. It may be `flow`.
-
-    `shape` counts the boards, rows and columns. `places` is [PLACES + 1, tile, channel], and
-    `scratch` holds PLACES `Lanes`.
-    """
-    (boards, rows, columns), (_, height, width, channels) = shape, flow.shape
-    across = (width - 2) // TILE
-    tiles = (height - 2) // TILE * across
-    for tile in range(boards * tiles):
-        top, left = tile % tiles // across * TILE, tile % across * TILE
-        corner = ((tile // tiles * height + top) * width + left) * channels
-        _transform_window(flow, corner, places, tile, scratch)
+    """The second half, into the flow `out`. `shape` counts the boards, rows and columns."""
+    (boards, rows, columns), (_, _, width, channels) = shape, out.shape
+    tiles = count_tiles(out, boards)
     for place in range(PLACES):  # Each product overwrites the last one's input, to spare the cache.
-        multiply(places[place + 1], boards * tiles, filters[place], places[place])
-    for tile in range(boards * tiles):
-        top, left = tile % tiles // across * TILE, tile % across * TILE
-        corner = ((tile // tiles * height + top + 1) * width + left + 1) * channels
+        multiply(places[place + 1], tiles, filters[place], places[place])
+    for tile in range(tiles):
+        corner, top, left = _corner(out, tile)
         for channel in range(0, channels, LANES):
             _transform_back(places, tile, channel, scratch)
             for y in range(min(TILE, rows - top)):
                 for x in range(min(TILE, columns - left)):
-                    cell = corner + (y * width + x) * channels + channel
+                    cell = corner + ((y + 1) * width + x + 1) * channels + channel
                     total = load(scratch, (y * WINDOW + x) * LANES) + load(bias, channel)
-                    store(out, cell, relu(total + load(out, cell) if adds else total))
+                    if ending == ADD_AND_RECTIFY:
+                        total += load(out, cell)
+                    store(out, cell, total if ending == LINEAR else relu(total))
+
+
+@inline
+def _spread(array: Array, start: int, step: int, out: Array, first: int, out_step: int) -> None:
+    """A times a row or a column of a tile."""
+    y0, y1 = load(array, start), load(array, start + step)
+    y2, y3 = load(array, start + 2 * step), load(array, start + 3 * step)
+    store(out, first, y0)
+    store(out, first + out_step, (y0 + y2) + (y1 + y3))
+    store(out, first + 2 * out_step, (y0 + y2) - (y1 + y3))
+    store(out, first + 3 * out_step, (y0 + 4 * y2) + 2 * (y1 + 4 * y3))
+    store(out, first + 4 * out_step, (y0 + 4 * y2) - 2 * (y1 + 4 * y3))
+    store(out, first + 5 * out_step, y3)
+
+
+@kernel
+def transform_tiles(flow: Array, boards: int, places: Array, scratch: Array) -> None:
+    """A y Aᵀ of every tile, into `places`. Only the filters' gradient needs this."""
+    _, _, width, channels = flow.shape
+    place, line = places.shape[1] * channels, WINDOW * LANES
+    for tile in range(count_tiles(flow, boards)):
+        corner = _corner(flow, tile)[0] + (width + 1) * channels
+        for channel in range(0, channels, LANES):
+            for x in range(TILE):
+                top = corner + x * channels + channel
+                _spread(flow, top, width * channels, scratch, x * LANES, line)
+            for y in range(WINDOW):
+                first = y * WINDOW * place + tile * channels + channel
+                _spread(scratch, y * line, LANES, places, first, place)

@@ -64,12 +64,21 @@ def _weighted(weights: Any, losses: Any) -> Any:
     return weights * losses
 
 
+def _is_tensorflow_on_cpu() -> bool:
+    return keras.backend.backend() == "tensorflow" and not accelerators()
+
+
+def may_use_kernels(hardware: Hardware) -> bool:
+    """They work in float32, on one CPU device, inside a graph of TensorFlow's."""
+    wanted = hardware.kernels and hardware.devices == 1 and hardware.mixed_precision is not True
+    return wanted and _is_tensorflow_on_cpu()
+
+
 def uses_bfloat16(hardware: Hardware) -> bool:
     """Left to itself, it does where TensorFlow trains on a CPU that is faster that way."""
     if hardware.mixed_precision != "auto":
         return bool(hardware.mixed_precision)
-    on_cpu = keras.backend.backend() == "tensorflow" and not accelerators()
-    return on_cpu and processor.trains_faster_in_bfloat16()
+    return _is_tensorflow_on_cpu() and processor.trains_faster_in_bfloat16()
 
 
 class Devices:

@@ -11,7 +11,7 @@ from alphago.core.errors import InputError
 from alphago.networks.backend import keras, ops
 from alphago.training.devices import Devices, Steps
 from alphago.training.muon import Muon
-from alphago.training.objective import Batch, Objective, loss_model
+from alphago.training.objective import Batch, Objective, Run, loss_model, run_by_keras
 from alphago.training.settings import Optimisation
 from alphago.training.watcher import Report
 
@@ -61,12 +61,16 @@ class NetworkLearner:
         """Descend the mean over the batch of each example's loss times its weight."""
         if not self._steps:
             with self.devices.scope():
-                losses = loss_model(self._network, self._objective, batch)
+                losses = loss_model(self._network, self._run(), self._objective, batch)
                 self._steps = self.devices.steps(losses, self._optimiser, self._pieces)
         weights = np.ones(len(batch["planes"]), np.float32) if weights is None else weights
         self._step = step
         self._batches, self._positions = self._batches + 1, self._positions + len(weights)
         self._check(self._steps.take(self._settings.rate_at(step), batch, weights))
+
+    def _run(self) -> Run:
+        """How a step runs the network."""
+        return run_by_keras(self._network)
 
     def _finish(self) -> None:
         if self._steps:

@@ -19,6 +19,16 @@ class Forward(Protocol):
         """The network's outputs for packed planes. Unless `learning`, they have no gradient."""
 
 
+#: From packed planes, and whether this is training, to a network's outputs.
+Run = Callable[[Any, bool], Tensors]
+
+
+def run_by_keras(network: keras.Model) -> Run:
+    return lambda planes, training: network(
+        unpacked(planes, network.input_shape[1:], ops), training=training
+    )
+
+
 class Objective(NamedTuple):
     """`terms` gives each example's losses by name. One that `weights` leaves out has weight 1."""
 
@@ -32,9 +42,9 @@ def squared_error(target: Any, output: Any) -> Any:
 
 
 class _Loss(layers.Layer):
-    def __init__(self, network: keras.Model, objective: Objective) -> None:
+    def __init__(self, network: keras.Model, run: Run, objective: Objective) -> None:
         super().__init__(dtype="float32")
-        self.network = network
+        self.network, self._run = network, run
         self._terms, self._weight_of = objective.terms, objective.weights.get
 
     def build(self, batch_shape: Any) -> None:
@@ -45,18 +55,17 @@ class _Loss(layers.Layer):
 
     def call(self, batch: Tensors, training: bool = False) -> Any:
         def forward(planes: Any, learning: bool = True) -> Tensors:
-            given = unpacked(planes, self.network.input_shape[1:], ops)
-            outputs = self.network(given, training=training and learning)
+            outputs = self._run(planes, training and learning)
             return outputs if learning else keras.tree.map_structure(ops.stop_gradient, outputs)
 
         terms = self._terms(forward, batch)
         return sum(self._weight_of(name, 1) * term for name, term in terms.items())
 
 
-def loss_model(network: keras.Model, objective: Objective, batch: Batch) -> keras.Model:
+def loss_model(network: keras.Model, run: Run, objective: Objective, batch: Batch) -> keras.Model:
     """The model from batches like this one to each example's whole loss."""
     inputs = {
         name: keras.Input(array.shape[1:], dtype=array.dtype.name, name=name)
         for name, array in batch.items()
     }
-    return keras.Model(inputs, _Loss(network, objective)(inputs))
+    return keras.Model(inputs, _Loss(network, run, objective)(inputs))

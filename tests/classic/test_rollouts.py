@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from alphago.classic.rollouts import rollout as fast
+from alphago.classic.rollouts import tables
+from alphago.classic.rollouts import weights as kept
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import new_reply_cache, remember_reply
 from alphago.core.jit import new_record
@@ -41,7 +43,7 @@ def features(policy, game, point):
 
 
 def incremental_probabilities(rollout, policy):
-    fast.weigh_responses(rollout, policy)
+    kept.weigh_responses(rollout, policy)
     weights = rollout["weight"][:, int(rollout["board"]["to_move"] == WHITE)].astype(float)
     count = rollout["response_count"]
     weights[rollout["response"][:count]] = rollout["response_weight"][:count]
@@ -50,11 +52,11 @@ def incremental_probabilities(rollout, policy):
 
 @pytest.mark.parametrize(("size", "games"), [(5, 30), (9, 12), (19, 2)])
 def test_incremental_features_equal_recomputed_ones(noisy, size, games):
-    policy, rollout = fast.prepare(noisy, False, False), fast.new_rollout(size)
+    policy, rollout = tables.prepare(noisy, False, False), kept.new_rollout(size)
     fresh, points = new_record(PATTERNS), POINT_OF[size, : size * size]
     for _ in range(games):
         game = GoGame(size)
-        fast.start(rollout, policy, game.board)
+        kept.start(rollout, policy, game.board)
         while not game.is_over and len(game.moves) < 3 * size * size:
             describe(game.board, fresh)
             assert np.array_equal(rollout["patterns"]["square"][points], fresh["square"][points])
@@ -64,16 +66,16 @@ def test_incremental_features_equal_recomputed_ones(noisy, size, games):
                 incremental_probabilities(rollout, policy)[points], expected, 1e-3
             )
             game.play(fast.choose(rollout, policy))
-            fast.advance(rollout, policy, abs(game.moves[-1]))
+            kept.advance(rollout, policy, abs(game.moves[-1]))
 
 
 def test_moves_are_sampled_and_not_maximised(noisy):
     game, policy, rollout = (
         random_game(9, 1, 30),
-        fast.prepare(noisy, False, False),
-        fast.new_rollout(1),
+        tables.prepare(noisy, False, False),
+        kept.new_rollout(1),
     )
-    fast.start(rollout, policy, game.board)
+    kept.start(rollout, policy, game.board)
     counts = np.bincount([fast.choose(rollout, policy) for _ in range(20_000)], minlength=GRID)
     expected = 20_000 * np.exp(noisy(boards_of(game))[0])
     assert (np.abs(counts[POINT_OF[9, :81]] - expected) <= 4.5 * np.sqrt(expected) + 1e-9).all()
@@ -140,7 +142,7 @@ def test_vital_points(shape, kills):
 
 def owners(game, policy, count=300):
     total = np.zeros(GRID, np.int64)
-    fast.roll_out_many(fast.new_rollout(0), policy, game.board, np.zeros(count, np.int64), total)
+    fast.roll_out_many(kept.new_rollout(0), policy, game.board, np.zeros(count, np.int64), total)
     return total / count
 
 
@@ -166,20 +168,20 @@ SEKI = """
 
 def test_rollouts_kill_a_nakade_shape(model):
     game, _ = diagram(BULKY_FIVE, WHITE)
-    assert owners(game, fast.prepare(model.rollout))[point_at(2, 0)] > 0.8
+    assert owners(game, tables.prepare(model.rollout))[point_at(2, 0)] > 0.8
 
 
 @pytest.mark.parametrize("to_move", [BLACK, WHITE])
 def test_rollouts_leave_a_seki_alone(model, to_move):
     game, at = diagram(SEKI, to_move)
     assert throws_away_stones(game.board, at["a"], np.zeros(6, np.int16))
-    kept = owners(game, fast.prepare(model.rollout))
+    kept = owners(game, tables.prepare(model.rollout))
     assert (kept[point_at(0, 1)], kept[point_at(1, 1)], kept[at["a"]]) == (1, -1, 0)
-    assert owners(game, fast.prepare(model.rollout, keep_seki=False))[at["a"]] != 0
+    assert owners(game, tables.prepare(model.rollout, keep_seki=False))[at["a"]] != 0
 
 
 def test_a_rollout_ends_with_nothing_sensible_left_and_counts_for_black(model):
-    rollout, policy = fast.new_rollout(3), fast.prepare(model.rollout, keep_seki=False)
+    rollout, policy = kept.new_rollout(3), tables.prepare(model.rollout, keep_seki=False)
     lead = fast.roll_out(rollout, policy, GoGame(9).board)
     stones = [int(c) * p for p, c in enumerate(rollout["board"]["colour"]) if abs(c) == 1]
     end = GoGame(9, 0, stones)
@@ -190,12 +192,12 @@ def test_a_rollout_ends_with_nothing_sensible_left_and_counts_for_black(model):
 
 
 def test_the_cache_supplies_a_reply_only_in_the_same_context():
-    policy = fast.prepare(LinearPolicy.uniform())._replace(replies=new_reply_cache(True))
-    reply, rollout = from_vertex("G7", 9), fast.new_rollout(0)
+    policy = tables.prepare(LinearPolicy.uniform())._replace(replies=new_reply_cache(True))
+    reply, rollout = from_vertex("G7", 9), kept.new_rollout(0)
     remember_reply(policy.replies, game_of(9, "C3").board, reply)
 
     def share(moves):
-        fast.start(rollout, policy, game_of(9, moves).board)
+        kept.start(rollout, policy, game_of(9, moves).board)
         return np.mean([fast.choose(rollout, policy) == reply for _ in range(500)])
 
     assert 0.85 < share("A9 J1 C3") < 0.95

@@ -10,7 +10,7 @@ from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy, values
 from alphago.classic.networks.runtime import value_function
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.classic.training.score_targets import score_batch, score_terms
 from alphago.classic.training.selfplay import play_games
 from alphago.classic.training.settings import ValueDataSettings, ValueSettings

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.classic.search.models import SearchModels, TreePolicy
 from alphago.classic.search.search import Search
 from alphago.classic.search.settings import SearchSettings

@@ -100,6 +100,13 @@ def with_ownership(value: keras.Model) -> keras.Model:
     return keras.Model(value.input, {**value.output, "owners": owners})
 
 
+def trunk_and_head(model: keras.Model) -> tuple[list[Any], list[Any], keras.Model]:
+    """The trunk's convolutions and any batch normalisations, and the rest as a model of its own."""
+    convolutions = [layer for layer in model.layers if layer.name.startswith("trunk_")]
+    norms = [layer for layer in model.layers if layer.name.startswith("norm_trunk_")]
+    return convolutions, norms, keras.Model(model.get_layer("head_0").input, model.output)
+
+
 def export(model: keras.Model, planes: PlaneNames) -> Network:
     """The plain stack of a model that reads these planes."""
     names = [layer.name for layer in model.layers]

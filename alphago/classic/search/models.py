@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from alphago.classic.networks.runtime import Evaluator, ValueFunction
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import RolloutPolicy, prepare
+from alphago.classic.rollouts.tables import RolloutPolicy, prepare
 from alphago.core.arrays import Array
 from alphago.games.go.features.linear import Lookup
 

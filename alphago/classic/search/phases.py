@@ -11,7 +11,9 @@ from typing import Any
 
 from alphago.classic.rollouts.linear import linear_softmax
 from alphago.classic.rollouts.reply_cache import remember_reply
-from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, count_area, roll_out
+from alphago.classic.rollouts.rollout import count_area, roll_out
+from alphago.classic.rollouts.tables import RolloutPolicy
+from alphago.classic.rollouts.weights import Rollout
 from alphago.classic.search.ladders import doubt_ladder_moves, is_lost_run, note_ladders
 from alphago.classic.search.models import TreePolicy
 from alphago.classic.search.queues import WAITING, Queues, claim_slot, post, release, waiting

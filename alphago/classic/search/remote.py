@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from alphago.classic.rollouts.reply_cache import remember_reply
-from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout
+from alphago.classic.rollouts.tables import RolloutPolicy
+from alphago.classic.rollouts.weights import Rollout, new_rollout
 from alphago.classic.search.ladders import is_lost_run
 from alphago.classic.search.models import Helper, SearchModels
 from alphago.classic.search.phases import (

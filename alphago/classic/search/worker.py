@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from alphago.classic.rollouts.rollout import new_rollout, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.weights import new_rollout
 from alphago.classic.search.models import SearchModels
 from alphago.classic.search.phases import (
     BLOCKED,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from alphago.classic.networks.architecture import export
+from alphago.classic.networks.architecture import export, trunk_and_head
 from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
 from alphago.compute.hardware import Hardware
@@ -15,8 +15,10 @@ from alphago.games.go.features.planes import input_planes
 from alphago.games.go.records.store import Positions
 from alphago.networks.backend import keras
 from alphago.training.context import WorkContext
+from alphago.training.devices import may_use_kernels
+from alphago.training.kernel_trunk import KernelTrunk
 from alphago.training.learner import NetworkLearner
-from alphago.training.objective import Batch, Objective
+from alphago.training.objective import Batch, Objective, Run
 from alphago.training.settings import Optimisation
 
 _CALIBRATION_POSITIONS = 256
@@ -40,8 +42,14 @@ class ClassicLearner(NetworkLearner):
         hardware: Hardware | None = None,
         pieces: int = 1,
     ) -> None:
+        hardware = hardware or Hardware()
+        self.planes, self._by_kernels = planes, may_use_kernels(hardware)
+        if self._by_kernels:
+            hardware = hardware.changed({"mixed_precision": False}, "hardware")
         super().__init__(build, objective, settings, hardware, pieces)
-        self.planes = planes
+
+    def _run(self) -> Run:
+        return KernelTrunk(*trunk_and_head(self._network)) if self._by_kernels else super()._run()
 
     def network(self, typical: Positions | None = None) -> Network:
         """The weights as they are now. With `typical` positions, ready for int8 too."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from alphago.classic.networks.policies import Policy, values
 from alphago.classic.networks.runtime import ValueFunction
-from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.training.selfplay import duel
 from alphago.compute.executor import UNIT_GAMES, Executor, units_of
 from alphago.compute.threads import map_threads

@@ -10,7 +10,7 @@ from alphago.classic.networks.architecture import model_from
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import Policy, player_from
 from alphago.classic.networks.runtime import Evaluator, evaluator
-from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.training.advantages import critic_from, traced_advantages
 from alphago.classic.training.learner import ClassicLearner, in_parts
 from alphago.classic.training.measures import WATCHED_POSITIONS, duel_in_parallel, win_rate

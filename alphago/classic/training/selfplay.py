@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphago.classic.networks.policies import Policy
-from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.training.settling import Settling
 from alphago.core.arrays import Array
 from alphago.core.jit import kernel

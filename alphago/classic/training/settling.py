@@ -6,7 +6,9 @@ that, and often ruins a finished position by it.
 
 import numpy as np
 
-from alphago.classic.rollouts.rollout import Rollout, RolloutPolicy, new_rollout, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.tables import RolloutPolicy
+from alphago.classic.rollouts.weights import Rollout, new_rollout
 from alphago.core.arrays import Array
 from alphago.core.jit import kernel
 from alphago.games.go.board import Board

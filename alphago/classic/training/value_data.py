@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from alphago.classic.networks.policies import Policy, uniform_over_legal_moves
-from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.training.selfplay import Played, owners_of, play_games
 from alphago.classic.training.settings import ValueDataSettings
 from alphago.core.arrays import Array

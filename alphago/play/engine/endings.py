@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from alphago.classic.rollouts.rollout import RolloutPolicy, new_rollout, roll_out_many
+from alphago.classic.rollouts.rollout import roll_out_many
+from alphago.classic.rollouts.tables import RolloutPolicy
+from alphago.classic.rollouts.weights import new_rollout
 from alphago.core.arrays import Array
 from alphago.games.go.board import is_legal
 from alphago.games.go.coords import BLACK, EDGE, EMPTY, GRID, PASS, WHITE

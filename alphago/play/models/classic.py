@@ -22,7 +22,7 @@ from alphago.classic.networks.runtime import (
 )
 from alphago.classic.rollouts.linear import LinearPolicy
 from alphago.classic.rollouts.reply_cache import new_reply_cache
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.classic.search.guided import guided_search
 from alphago.classic.search.models import Guides, Helper, SearchModels, TreePolicy
 from alphago.classic.search.remote import SILENCE_SECONDS, Answer, LeafPaths, Question, answer

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
-from alphago.classic.rollouts.rollout import RolloutPolicy
+from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.search.models import Guides
 from alphago.classic.search.settings import PLACEMENT, SearchSettings
 from alphago.compute.portable import PortableFiles

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.classic.search.guided import guided_search
 from alphago.classic.search.models import Guides, SearchModels
 from alphago.classic.search.settings import SearchSettings

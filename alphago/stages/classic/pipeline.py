@@ -14,7 +14,7 @@ from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import network_policy, player_from
 from alphago.classic.networks.runtime import evaluator
 from alphago.classic.rollouts.linear import LinearPolicy
-from alphago.classic.rollouts.rollout import RolloutPolicy, prepare
+from alphago.classic.rollouts.tables import RolloutPolicy, prepare
 from alphago.classic.training.linear import train_linear_policies
 from alphago.classic.training.value_data import generate_value_data
 from alphago.core.errors import InputError

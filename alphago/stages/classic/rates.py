@@ -13,7 +13,7 @@ import numpy as np
 from alphago.classic.networks.network import Network
 from alphago.classic.networks.policies import player_from
 from alphago.classic.networks.runtime import evaluator, value_function
-from alphago.classic.rollouts.rollout import prepare
+from alphago.classic.rollouts.tables import prepare
 from alphago.classic.search.models import SearchModels, TreePolicy
 from alphago.classic.search.search import Search
 from alphago.classic.training.linear import train_linear_policies
