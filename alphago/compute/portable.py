@@ -3,9 +3,13 @@
 import shutil
 import tempfile
 import weakref
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from alphago.core.files import write_bytes
+
+Opened = TypeVar("Opened")
 
 
 class PortableFiles:
@@ -40,3 +44,10 @@ class PortableFiles:
             files = self._files()
             for name in sorted(files, key=lambda name: Path(name).name == last):
                 write_bytes(folder / name, files[name])
+
+
+def opened(kind: Callable[[Path], Opened], portable: PortableFiles) -> Opened:
+    """For `__reduce__`: what `kind` makes of the files, which then last as long as it does."""
+    result = kind(portable.path)
+    result.__dict__["portable"] = portable
+    return result

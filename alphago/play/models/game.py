@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from alphago.compute.portable import PortableFiles
+from alphago.compute.portable import PortableFiles, opened
 from alphago.core.arrays import Array, softmax
 from alphago.core.errors import InputError
 from alphago.core.files import file_digest, read_json
@@ -90,7 +90,7 @@ class GameModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On its way to a worker, a model takes its files along."""
-        return _unpacked, (PortableFiles(self.folder.resolve()),)
+        return opened, (type(self), PortableFiles(self.folder.resolve()))
 
     def digest(self) -> str:
         return file_digest(self.folder / "dual.h5")[:16]
@@ -107,9 +107,3 @@ class GameModel:
             return position.legal.astype(float), self.game.reward(position)
         outputs = self._run(self.game.planes(position)[None])
         return softmax(outputs["policy"][0, position.legal]), float(outputs["value"][0, 0])
-
-
-def _unpacked(portable: PortableFiles) -> GameModel:
-    model = GameModel(portable.path)
-    model.__dict__["portable"] = portable  # The files last as long as it does.
-    return model

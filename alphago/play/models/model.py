@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.search.models import Guides
 from alphago.classic.search.settings import PLACEMENT, SearchSettings
-from alphago.compute.portable import PortableFiles
+from alphago.compute.portable import PortableFiles, opened
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
 from alphago.core.files import read_json
@@ -144,7 +144,7 @@ class Model(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On its way to a cluster's worker, a model takes its files along."""
-        return _unpacked, (type(self), PortableFiles(self.folder.resolve()))
+        return opened, (type(self), PortableFiles(self.folder.resolve()))
 
     @classmethod
     def for_size(cls, size: int, name: str | Path | None = None) -> Self:
@@ -217,9 +217,3 @@ class Model(ABC):
         self, settings: SearchSettings, games: Games | None, seconds: float
     ) -> SpeedTrial:
         """Each figure is timed for `seconds`, on positions from `games` if it needs any."""
-
-
-def _unpacked(kind: type[Model], portable: PortableFiles) -> Model:
-    model = kind(portable.path)
-    model.__dict__["portable"] = portable  # The files last as long as it does.
-    return model
