@@ -108,6 +108,8 @@ def _method(made: Mapping[str, Any]) -> str:
         f"Searches had {limits}." * bool(limits),
         f"Games and training are as in `{made.get('pipeline_file')}`." * ("pipeline_file" in made),
         "It used an earlier model than the one now shipped." * _is_outdated(made["models"]),
+        "The study has since been revised, so its method may differ from that above."
+        * ("recipe" not in made),
     ]
     return " ".join(filter(None, sentences))
 

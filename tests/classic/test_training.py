@@ -266,7 +266,7 @@ def test_reinforce_is_the_papers_update(colour, won, baseline):
     settings = ReinforceSettings(learning_rate=0.1, pieces=3)
     learner = rl_learner(export(keras_model, POLICY_PLANES), settings, Hardware())
     moves = learners_moves(games, np.array([colour, colour]))
-    critic = lambda positions: np.tile([baseline or 0, 0], (len(positions), 1))  # noqa: E731
+    critic = lambda boards, _: np.tile([baseline or 0, 0], (len(boards), 1))  # noqa: E731
     advantages = traced_advantages(games, critic, 1, 0, 1)[moves.offsets]
     reinforce(learner, 0, moves, advantages, settings, np.random.default_rng(0))
     advantage = (1 if won else -1) - (baseline or 0)
@@ -384,8 +384,8 @@ def test_advantages_follow_the_trace_within_each_game(trace, lead_weight, expect
     """For Black, who loses, the values are 0.1, 0.3 and -0.2, and the leads 0, 5 and -5."""
     games = Games.of(5, [(game_of(5, "A1 B1 C1").move_array(), 0, 7.5, WHITE)] * 2)
 
-    def critic(positions):
-        return np.array([[0.1, 0], [-0.3, -5], [-0.2, -5]])[positions.offsets % 3]
+    def critic(boards, komis):
+        return np.array([[0.1, 0], [-0.3, -5], [-0.2, -5]])[boards["move_number"]]
 
     advantages = traced_advantages(games, critic, trace, lead_weight, 1)
     assert advantages.tolist() == pytest.approx(expected * 2)

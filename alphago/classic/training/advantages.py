@@ -14,10 +14,10 @@ from alphago.classic.networks.runtime import network_runner
 from alphago.classic.training.measures import over_positions
 from alphago.core.arrays import Array
 from alphago.games.go.features.planes import input_planes
-from alphago.games.go.records.store import Games, Positions
+from alphago.games.go.records.store import Games
 
-#: From positions to [position, 2]: v_θ and the expected lead in area, for the player to move.
-Critic = Callable[[Positions], Array]
+#: From boards and their komis to [board, 2]: v_θ and the lead in area, for the player to move.
+Critic = Callable[[Array, Array], Array]
 
 _CHUNK = 256
 
@@ -26,12 +26,12 @@ def critic_from(network: Network, int8: bool = False, gpu: bool = False) -> Crit
     """The paper's head has no lead, which counts as zero."""
     run = network_runner(network, int8, gpu)
 
-    def critic(positions: Positions) -> Array:
-        outputs = run(input_planes(positions.boards()))
+    def critic(boards: Array, komis: Array) -> Array:
+        outputs = run(input_planes(boards))
         if not network.has_score_head:
             return np.pad(outputs["value"], [(0, 0), (0, 1)])
-        forecast, komis = Forecast(outputs), positions.komis * positions.to_move
-        return np.hstack([forecast.values(komis[:, None]), forecast.lead])
+        forecast = Forecast(outputs)
+        return np.hstack([forecast.values((komis * boards["to_move"])[:, None]), forecast.lead])
 
     return critic
 
@@ -45,7 +45,9 @@ def traced_advantages(
     differ in a game that is decided.
     """
     positions = games.positions(np.arange(len(games.moves)))
-    judged = over_positions(positions, critic, threads, _CHUNK)
+    judged = over_positions(
+        positions, lambda part: critic(part.boards(), part.komis), threads, _CHUNK
+    )
     values, leads = (judged * positions.to_move[:, None]).T  # Black's, from here on.
     worth = values + lead_weight * leads / games.size
     lasts = games.starts + games.table["length"] - 1

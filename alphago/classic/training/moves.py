@@ -36,6 +36,12 @@ def log_loss(target: Any, logits: Any) -> Any:
     return -ops.sum(ops.where(target > 0, log_probabilities(target, logits), 0.0), axis=-1)
 
 
+def divergence(target: Any, logits: Any, other_logits: Any) -> Any:
+    """KL(p ‖ the other policy), over the moves that are allowed."""
+    ours, theirs = log_probabilities(target, logits), log_probabilities(target, other_logits)
+    return ops.sum(ops.exp(ours) * ops.where(target < 0, 0.0, ours - theirs), axis=1)
+
+
 #: The log likelihood of the batch's "moves".
 MOVE_OBJECTIVE = Objective(
     lambda forward, batch: {"policy": log_loss(batch["moves"], forward(batch["planes"])["policy"])}

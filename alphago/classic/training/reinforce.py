@@ -1,7 +1,6 @@
 """The RL policy p_ρ: Δρ = α/n Σ_games Σ_t ∂ log p_ρ(a_t | s_t) / ∂ρ · (z_t - b) (equation 2)."""
 
 import functools
-import math
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +11,24 @@ from alphago.classic.networks.policies import Policy, player_from
 from alphago.classic.networks.runtime import Evaluator, evaluator
 from alphago.classic.rollouts.tables import RolloutPolicy
 from alphago.classic.training.advantages import critic_from, traced_advantages
-from alphago.classic.training.learner import ClassicLearner, in_parts
+from alphago.classic.training.comparing import compared_terms, learn_by_comparing
+from alphago.classic.training.learner import ClassicLearner
 from alphago.classic.training.measures import WATCHED_POSITIONS, duel_in_parallel, win_rate
 from alphago.classic.training.moves import (
     MOVE_OBJECTIVE,
+    divergence,
     log_loss,
-    log_probabilities,
     move_examples,
 )
 from alphago.classic.training.selfplay import duel
 from alphago.classic.training.settings import ReinforceSettings
+from alphago.classic.training.updates import take_updates
 from alphago.compute.hardware import Hardware
-from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array, cross_entropy, softmax
 from alphago.core.progress import say
 from alphago.core.statistics import Estimate
 from alphago.games.go.features.plane_choice import picked
 from alphago.games.go.records.store import Games, Positions
-from alphago.networks.backend import ops
 from alphago.networks.bits import packed
 from alphago.training.context import WorkContext
 from alphago.training.loop import Curve, train, with_intervals
@@ -46,25 +45,19 @@ def learners_moves(games: Games, colours: Array) -> Positions:
     return positions[positions.to_move == colours[positions.game_numbers]]
 
 
-def _padded(count: int, devices: int) -> int:
-    """Batches have few different sizes, since each size costs a compilation."""
-    unit = math.lcm(max(64, 2 ** count.bit_length() // 8), devices)
-    return -(-count // unit) * unit
-
-
 def penalised_terms(forward: Forward, batch: Tensors) -> Tensors:
     """-log p_ρ(a | s) · advantage, and KL(p_ρ ‖ p_σ)."""
     moves, logits = batch["moves"], forward(batch["planes"])["policy"]
-    ours, theirs = log_probabilities(moves, logits), log_probabilities(moves, batch["sl_logits"])
     return {
         "policy": batch["advantage"] * log_loss(moves, logits),
-        "kl": ops.sum(ops.exp(ours) * ops.where(moves < 0, 0.0, ours - theirs), axis=1),
+        "kl": divergence(moves, logits, batch["sl_logits"]),
     }
 
 
 def rl_learner(start: Network, settings: ReinforceSettings, hardware: Hardware) -> ClassicLearner:
     """The paper's objective is the SL policy's, with each move weighted by its z - b."""
-    objective = Objective(penalised_terms, {"kl": settings.kl}) if settings.kl else MOVE_OBJECTIVE
+    terms = compared_terms if settings.compared_moves else penalised_terms
+    objective = Objective(terms, {"kl": settings.kl}) if settings.kl else MOVE_OBJECTIVE
     build = functools.partial(model_from, start)
     return ClassicLearner(build, start.planes, objective, settings, hardware, settings.pieces)
 
@@ -80,15 +73,6 @@ def reinforce(
     sl: Evaluator | None = None,
 ) -> None:
     """Learn from one iteration's moves, each weighted by its z - b. The `kl` penalty needs `sl`."""
-    order = rng.permutation(len(moves))
-    if settings.batch:
-        size, count = settings.batch, max(len(moves) // (settings.batch * settings.pieces), 1)
-        parts = np.array_split(order[: size * count * settings.pieces], count * settings.pieces)
-    else:
-        parts = np.array_split(order, settings.updates * settings.pieces)
-        size = _padded(len(parts[0]), learner.devices.count)
-    # The learner takes means over the batch and the pieces; the equation sums and divides by n.
-    scale = np.float32(size * settings.pieces / len(moves.games))
 
     def encoded(chosen: Array) -> Batch:
         # Not turned: the moves were drawn from p_ρ of these very planes. A turned view makes the
@@ -99,12 +83,8 @@ def reinforce(
             batch |= {"advantage": advantages[chosen], "sl_logits": sl(planes)}
         return batch
 
-    def prepare(part: Array) -> tuple[Batch, Array]:
-        chosen, weights = np.pad(part, (0, size - len(part))), scale * (np.arange(size) < len(part))
-        return in_parts(encoded, chosen), weights if sl else weights * advantages[chosen]
-
-    for batch in map_threads(prepare, parts, threads):
-        learner.step(step, *batch)
+    weights = np.ones(len(moves), np.float32) if sl else advantages
+    take_updates(learner, step, encoded, weights / len(moves.games), settings, rng, threads)
 
 
 def collapse_warning(against_sl: Estimate) -> str | None:
@@ -163,6 +143,9 @@ def train_rl_policy(
         opponent = None if settings.opponents == "self" else choose_opponent(step, rng)
         games, colours = play(opponent, settings.games, rng)
         moves = learners_moves(games, colours) if opponent else games.positions()
+        if settings.compared_moves and critic and anchor:
+            learn_by_comparing(learner, step, moves, anchor, critic, settings, rng, context.threads)
+            return
         advantages = moves.outcomes
         if critic:
             terms = settings.trace, settings.lead_weight, context.threads

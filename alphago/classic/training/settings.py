@@ -103,11 +103,18 @@ class ReinforceSettings(Optimisation):
     lead_weight: Annotated[float, Field(ge=0, le=100)] = 0  # Where the baseline has a score head.
     temperature: Annotated[float, Field(ge=0.01, le=10)] = 1  # Of p_σ, as the start and in `kl`.
     kl: Annotated[float, Field(ge=0, le=100)] = 0  # The weight of a penalty for leaving p_σ.
+    compared_moves: Annotated[int, Field(ge=2, le=64)] | None = None  # That v_θ judges at a turn.
 
     @property
     def start_model(self) -> str | None:
         """The model that `start_from` names, if it names one."""
         return None if self.start_from == "sl" else self.start_from
+
+    @model_validator(mode="after")
+    def _can_compare(self) -> Self:
+        if self.compared_moves and not (self.baseline and self.kl):
+            raise ValueError("compared_moves needs a baseline to judge them, and a kl above 0")
+        return self
 
 
 class ValueDataSettings(Settings):

@@ -57,7 +57,8 @@ def rl(run: ClassicSettings, rates: Rates) -> Cost:
     moves = run.rl.steps * run.rl.games * rates.game_length
     measured = run.rl.curve_points * run.rl.curve_games * rates.game_length
     learned = moves if run.rl.opponents == "self" else moves / 2
-    evaluated = moves + measured + (moves if run.rl.baseline else 0) + (learned if run.rl.kl else 0)
+    judged = learned * run.rl.compared_moves if run.rl.compared_moves else moves
+    evaluated = moves + measured + bool(run.rl.baseline) * judged + bool(run.rl.kl) * learned
     seconds = evaluated * rates.move[run.rl.int8] + learned * rates.rl_position
     return Cost(seconds, (5 + run.rl.steps / run.rl.pool_every) * rates.network_bytes)
 

@@ -121,7 +121,9 @@ def measure_rates(run: ClassicSettings) -> Rates:
     )
     searcher = Search(models, search, size)
     searcher.set_position(GoGame(size, run.komi))
-    learner = rl_learner(policy, rl.changed({"kl": 0, "pieces": 1}, ""), hardware)
+    learner = rl_learner(
+        policy, rl.changed({"kl": 0, "compared_moves": None, "pieces": 1}, ""), hardware
+    )
     return Rates(
         input_byte / threads,
         sl_step,
