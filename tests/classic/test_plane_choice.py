@@ -77,7 +77,7 @@ def test_networks_without_some_planes_ignore_them(sample, tmp_path):
         "sl": {**TINY, "filters": 4, "layers": 2, "without": [*LADDERS, "liberties_2"]},
         "rl": {"steps": 1, "games": 2, "curve_points": 1, "curve_games": 2},
         "value_data": {"games": 8},
-        "value": {**TINY, "without": ["turns_since"], "learning_rate": 0.1},
+        "value": {**TINY, "without": ["turns_since"], "learning_rate": 0.01},
     }
     api.run(
         "quick", sgf=tmp_path / "games.h5", out=tmp_path / "run", until="value", settings=settings
