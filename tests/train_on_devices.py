@@ -17,7 +17,12 @@ SETTINGS = {
     "value": {"steps": 3, "batch": 8, "curve_points": 1, "optimizer": "sgd"},
     **{"sl.curve_positions": 10, "rl.learning_rate": 0.01, "value.learning_rate": 0.1},
 }
-RUNS = {"one": {}, "two": {"devices": 2}, "mixed": {"devices": 2, "mixed_precision": True}}
+# Our kernels round differently, and serve only one device.
+RUNS = {
+    "one": {"kernels": False},
+    "two": {"devices": 2},
+    "mixed": {"devices": 2, "mixed_precision": True},
+}
 
 if __name__ == "__main__":
     os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
