@@ -76,9 +76,8 @@ def _gradient_of_z(gradient: Array, z: Array, board: Board, pull: Array, out: Ar
             start = _row_start(z, number, row)
             for cell in range(start, start + board[1] * channels, channels):
                 for i in range(0, channels, LANES):
-                    by_z = load(pull, channels + i) * load(z, cell + i) + load(
-                        pull, 2 * channels + i
-                    )
+                    constant = load(pull, 2 * channels + i)
+                    by_z = load(pull, channels + i) * load(z, cell + i) + constant
                     store(out, cell + i, load(pull, i) * load(gradient, cell + i) + by_z)
 
 

@@ -2,7 +2,7 @@
 
 REINFORCE estimates Σ_a ∂p_ρ(a | s) / ∂ρ · Q(s, a) from the one move that was played, and takes the
 game's result for Q. Here the sum is over p_σ's most probable moves, and Q is v_θ after each (Asadi
-et al., 2017). Most of v_θ's error is common to the moves of one position, and so drops out.
+et al., 2017). Whatever error of v_θ is common to the moves of one position drops out.
 """
 
 import numpy as np
