@@ -54,7 +54,7 @@ class Leaves(NamedTuple):
     """The positions at the ends of some paths, as the player to move sees them."""
 
     planes: Array  # uint8 [leaf, row, column, plane]; see `Game.plane_units`.
-    legal: Array  # int16 [leaf, max_legal]: the legal actions, up to `counts`.
+    legal: Array  # int16 [leaf, max_legal]: the legal actions, up to `counts`, and then zeros.
     counts: Array  # Zero where the game is over.
     rewards: Array  # From -1 to 1, where the game is over.
     #: [leaf, max_legal]: each legal action's probability where chance moves next, and zeros where a

@@ -75,6 +75,10 @@ class Policies(NamedTuple):
         entries = np.arange(len(shifts)) + shifts
         return Policies(counts, self.actions[entries], self.shares[entries])
 
+    def turned(self, symmetries: Array, images: Array) -> "Policies":
+        """Each position's under its own symmetry. `images` is [symmetry, action]."""
+        return self._replace(actions=images[np.repeat(symmetries, self.counts), self.actions])
+
     def dense(self, actions: int) -> Array:
         """float32 [position, action]."""
         dense = np.zeros((len(self.counts), actions), np.float32)

@@ -70,17 +70,19 @@ class Sample:
         rows = slice(number * settings.batch, (number + 1) * settings.batch)
         examples = self.episodes.with_examples(np.arange(rows.start, rows.stop))
         symmetries = rng.integers(len(game.symmetries.cells), size=settings.batch)
-        cells, actions = (images[symmetries] for images in game.symmetries)
         games, plies = records.locate(examples.offsets)
         sides = (game.discount**plies).astype(np.float32)  # 1 where the first player is to move.
         z, mix = records.outcomes[games].astype(np.float32) * sides, settings.search_value
+        cells, actions = game.symmetries.cells[symmetries], game.symmetries.actions
+        policies = examples.policies.turned(symmetries, actions)
         batch = {
             "planes": for_device(turned_planes(leaves.planes, cells), game.plane_units is not None),
-            "policy": turned(examples.policies.dense(game.actions), actions),
+            "policy": policies.dense(game.actions),
             "value": ((1 - mix) * z + mix * examples.values)[:, None].astype(np.float32),
         }
         if settings.mask_illegal:
-            batch["illegal"] = turned(~leaves.allowed(game.actions), actions).view(np.uint8)
+            leaves = leaves._replace(legal=actions[symmetries[:, None], leaves.legal])
+            batch["illegal"] = (~leaves.allowed(game.actions)).view(np.uint8)
         if settings.ownership:  # As they are before the last move, which in Go is a pass.
             owners = game.owners(game.start(1), records.paths(games, records.lengths[games] - 1))
             batch["owners"] = turned(owners, cells) * sides[:, None]

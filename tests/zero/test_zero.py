@@ -310,11 +310,14 @@ def test_a_batch_turns_its_targets_with_its_planes(tmp_path):
     marked.with_examples(np.flatnonzero(chosen)).save(tmp_path / "0.h5")
     sample = Sample.drawn(GO, [tmp_path / "0.h5"] * 2, 200, rng())
     _, leaves = sample.leaves_by_batch(100, 2, threads=2)
-    batch = sample.batch(1, leaves, DualTraining(batch=100, ownership=1), rng())
+    batch = sample.batch(1, leaves, DualTraining(batch=100, ownership=1, mask_illegal=True), rng())
     planes = np.asarray(unpacked(batch["planes"], GO.shape, ops))
     assert np.array_equal(
         batch["policy"][:, :25], (planes[..., 1] > planes[..., 3]).reshape(100, 25)
     )
+    occupied = (planes[..., 0] + planes[..., 1]).reshape(100, 25) > 0
+    assert batch["illegal"][:, :25][occupied].all() and not batch["illegal"][:, 25].any()
+    assert batch["illegal"][:, :25][~occupied].mean() < 0.3
     records, to_move = sample.episodes.records, 2 * planes[:, 0, 0, 16] - 1
     games, _ = records.locate(sample.episodes.offsets[100:])
     assert np.array_equal(batch["value"][:, 0], records.outcomes[games] * to_move)

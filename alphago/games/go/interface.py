@@ -195,7 +195,7 @@ class Go:
         """It knows simple ko, but not superko."""
         count = len(paths.games)
         planes = self._room_for_planes(count)
-        legal, counts = np.empty((count, self.actions), np.int16), np.empty(count, np.int64)
+        legal, counts = np.zeros((count, self.actions), np.int16), np.empty(count, np.int64)
         rewards, terms = np.empty(count), (float(self.komi), self.fill_eyes, self._handmade)
         _step(
             states.histories,
