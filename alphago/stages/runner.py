@@ -40,6 +40,14 @@ def _kind_of(values: Mapping[str, Any]) -> type[Pipeline[Any]]:
     return next((kind for key, kind in _KINDS.items() if key in values), ClassicPipeline)
 
 
+def open_pipeline(name: str | Path, out: Path | None, changes: Mapping[str, Any]) -> Pipeline[Any]:
+    """With its settings checked and its stages laid out. Nothing is run or written."""
+    file = find_pipeline(name)
+    kind = _kind_of(read_pipeline(file))
+    settings = load_settings(kind.settings_kind, file, changes)
+    return kind(file.stem, settings, out or Path("runs", file.stem))
+
+
 def run_pipeline(
     name: str | Path,
     out: Path | None,
@@ -51,14 +59,12 @@ def run_pipeline(
     force: bool = False,
 ) -> dict[str, Any]:
     """Run every stage up to `until`; or just `stage` and what it needs."""
-    file = find_pipeline(name)
-    folder = out or Path("runs", file.stem)
-    kind = _kind_of(read_pipeline(file))
-    pipeline = kind(file.stem, load_settings(kind.settings_kind, file, changes), folder)
+    pipeline = open_pipeline(name, out, changes)
     wanted = wanted_stages(pipeline, until, stage)
     _check_machine(pipeline.settings)
     if minutes:
-        pipeline = kind(file.stem, fitted(pipeline, minutes, keep=not only_estimate), folder)
+        settings = fitted(pipeline, minutes, keep=not only_estimate)
+        pipeline = type(pipeline)(pipeline.name, settings, pipeline.folder)
         wanted = wanted_stages(pipeline, until, stage)
     if only_estimate:
         return estimate(wanted, pipeline.settings, measured_rates(pipeline))

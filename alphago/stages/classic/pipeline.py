@@ -103,12 +103,15 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         *needs: Stage | None,
         steps: int | None = None,
     ) -> Stage:
-        if self.settings.reuse.model and name in self.settings.reuse.stages:
+        if self._is_reused(name):
             return self._reused(name)
         seed = zlib.crc32(f"{self.settings.seed} {name}".encode()) if needs else 0
         inputs = [stage for stage in needs if stage]
         self.stages[name] = Stage(name, self.folder, settings, work, inputs, seed, steps, cost)
         return self.stages[name]
+
+    def _is_reused(self, stage: str) -> bool:
+        return bool(self.settings.reuse.model) and stage in self.settings.reuse.stages
 
     def _reused(self, name: str) -> Stage:
         model = ClassicModel.for_size(self.settings.size, self.settings.reuse.model)
@@ -127,9 +130,9 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         self.stages[name] = Stage(name, self.folder, settings, work, cost=cost)
         return self.stages[name]
 
-    def _stored(self, name: str | None, part: NetworkPart) -> _Stored:
-        """The network of the model that a setting names, if it names one."""
-        if name is None:
+    def _stored(self, stage: str, name: str | None, part: NetworkPart) -> _Stored:
+        """The network of the model that a stage's setting names. A reused stage needs none."""
+        if name is None or self._is_reused(stage):
             return _Stored(None, None)
         model = ClassicModel.for_size(self.settings.size, name)
         return _Stored(model.network(part), file_digest(model.file(part))[:16])
@@ -163,7 +166,7 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
 
     def _sl(self, games: Stage) -> Stage:
         settings = self.settings.sl
-        start = self._stored(settings.start_model, "sl")
+        start = self._stored("sl", settings.start_model, "sl")
 
         def work(context: WorkContext) -> Results:
             from alphago.classic.training.supervised import train_sl_policy
@@ -197,8 +200,8 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
 
     def _rl(self, name: str, sl: Stage, last_value: Stage | None, linear: Stage) -> Stage:
         settings, komi = self.settings.rl, self.settings.komi
-        start = self._stored(settings.start_model, "rl")
-        stored_value = self._stored(settings.baseline, "value")
+        start = self._stored(name, settings.start_model, "rl")
+        stored_value = self._stored(name, settings.baseline, "value")
         settler = linear if settings.stop_when_settled else None
 
         def work(context: WorkContext) -> Results:
@@ -235,7 +238,7 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
 
     def _value(self, name: str, data: Stage, policy: Stage | None, games: Stage) -> Stage:
         settings = self.settings.value
-        stored = self._stored(settings.start_model, "value")
+        stored = self._stored(name, settings.start_model, "value")
         experts = games if settings.expert_share else None
 
         def work(context: WorkContext) -> Results:
