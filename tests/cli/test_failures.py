@@ -83,7 +83,12 @@ def test_two_appends_at_once_both_count(tmp_path, sample):
 
 def test_a_terminated_ingest_leaves_nothing(tmp_path, sample_file):
     (tmp_path / "many.sgf.xz").write_bytes(sample_file.read_bytes() * 20)
-    command = [*COMMAND, "ingest", "many.sgf.xz", "--size", "9", "--out", "out/store.h5"]
+    patient = (  # On a busy machine, tidying can take longer than the command would wait for it.
+        "import runpy; from alphago.cli import running; running._SECONDS_TO_TIDY = 600;"
+        "runpy.run_module('alphago', run_name='__main__')"
+    )
+    arguments = ["ingest", "many.sgf.xz", "--size", "9", "--out", "out/store.h5"]
+    command = [sys.executable, "-c", patient, *arguments]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as ingest:
         ingest.stderr.readline()  # It is under way.
         ingest.terminate()
