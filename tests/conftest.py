@@ -65,6 +65,12 @@ def int8_anywhere(monkeypatch):
     monkeypatch.setattr(processor, "multiplies_bytes", lambda: True)
 
 
+@pytest.fixture(params=["narrow", "wide"])
+def either_registers(request, monkeypatch):
+    """The kernels work as they would with AVX2 and with AVX-512, whatever the processor."""
+    monkeypatch.setattr(processor, "has_wide_registers", lambda: request.param == "wide")
+
+
 @pytest.fixture(params=["stockfish", "fairy-stockfish"])
 def outside_engine(request):
     """A game, and a program that plays it."""

@@ -1,5 +1,6 @@
 """What this machine's processor does quickly."""
 
+import functools
 import os
 
 from llvmlite import binding
@@ -12,6 +13,12 @@ def _has(*features: str) -> bool:
 def multiplies_bytes() -> bool:
     """Does it sum products of bytes in one instruction? If not, int8 is slower than our floats."""
     return _has("avx512vnni", "avxvnni", "dotprod")
+
+
+@functools.cache
+def has_wide_registers() -> bool:
+    """AVX-512's hold four times as many numbers in all as AVX2's or Neon's."""
+    return _has("avx512f")
 
 
 def trains_faster_in_bfloat16() -> bool:

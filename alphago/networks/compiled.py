@@ -12,10 +12,13 @@ from alphago.networks.layers import Layer
 from alphago.networks.sparse import convolve_planes, salts_for, stamps_of
 from alphago.networks.winograd import (
     ADD_AND_RECTIFY,
+    PLACES,
     RECTIFY,
-    convolve_windows,
+    count_tiles,
+    multiply_place,
     transform_windows,
     transformed_filters,
+    write_tiles,
 )
 from alphago.networks.workspace import Workspace, widened
 
@@ -70,7 +73,9 @@ def _run(
             ending = ADD_AND_RECTIFY if residual and layer % 2 == 1 else RECTIFY
             shape, bias = (boards, rows, columns), biases[layer + 1]
             transform_windows(given, boards, work.places, work.scratch)
-            convolve_windows(work.places, shape, filters[layer], bias, result, ending, work.scratch)
+            for place in range(PLACES):
+                multiply_place(work.places, place, count_tiles(flow, boards), filters[layer])
+            write_tiles(work.places, shape, bias, result, ending, work.scratch)
         for i in range(boards):
             for cell in range(rows * columns):
                 row, column = cell // columns + 1, cell % columns + 1

@@ -4,73 +4,107 @@ from typing import Any
 
 import numpy as np
 
+from alphago.compute import processor
 from alphago.core.arrays import Array
-from alphago.core.jit import kernel
-from alphago.core.lanes import LANES, aligned_zeros, load, store, whole_lanes
+from alphago.core.jit import inline, kernel
+from alphago.core.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    load_like,
+    store,
+    whole_lanes,
+    zero_lanes,
+)
 from alphago.networks.layers import Layer
 
 ROWS_AT_ONCE = 5  # Their sums fill ten of AVX2's sixteen registers.
+_DOUBLE, _TRIPLE = 2 * LANES, 3 * LANES
 _ZERO, _NO_LEAST = np.float32(0), np.float32(-np.inf)
+
+
+def strip_width(outputs: int) -> int:
+    """How many outputs are summed at once: the most that divide them and fit in the registers."""
+    widths = (_TRIPLE, _DOUBLE, LANES) if processor.has_wide_registers() else (LANES,)
+    return next(width for width in widths if whole_lanes(outputs) % width == 0)
 
 
 def in_strips(weights: Array) -> Array:
     """From [..., input, output] to [..., strip, input, lane], the order in which they are read."""
     *outer, inputs, outputs = weights.shape
-    padded = np.zeros((*outer, inputs, whole_lanes(outputs)), np.float32)
+    padded, width = (
+        np.zeros((*outer, inputs, whole_lanes(outputs)), np.float32),
+        strip_width(outputs),
+    )
     padded[..., :outputs] = weights
-    strips = aligned_zeros(*outer, whole_lanes(outputs) // LANES, inputs, LANES)
-    strips[...] = padded.reshape(*outer, inputs, strips.shape[-3], LANES).swapaxes(-2, -3)
+    strips = aligned_zeros(*outer, whole_lanes(outputs) // width, inputs, width)
+    strips[...] = padded.reshape(*outer, inputs, strips.shape[-3], width).swapaxes(-2, -3)
     return strips
 
 
-@kernel
-def multiply(given: Array, rows: int, strips: Array, out: Array) -> None:
-    """`out[:rows] = given[:rows] @ weights`, with the weights `in_strips`."""
-    inputs, outputs = strips.shape[1], out.shape[1]
-    for strip in range(len(strips)):
+@inline
+def _multiply(given: Array, rows: int, strips: Array, out: Array, zero: Lanes) -> None:
+    (count, inputs, width), outputs = strips.shape, out.shape[1]
+    for strip in range(count):
         for a in range(0, rows, ROWS_AT_ONCE):
             last = rows - 1  # It stands in for any rows that the final five lack.
             b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
-            weights = load(strips, strip * inputs * LANES)
-            sum_a, sum_b, sum_c = (
-                given[a, 0] * weights,
-                given[b, 0] * weights,
-                given[c, 0] * weights,
-            )
-            sum_d, sum_e = given[d, 0] * weights, given[e, 0] * weights
-            for i in range(1, inputs):
-                weights = load(strips, (strip * inputs + i) * LANES)
+            sum_a = sum_b = sum_c = sum_d = sum_e = zero
+            for i in range(inputs):
+                weights = load_like(strips, (strip * inputs + i) * width, zero)
                 sum_a += given[a, i] * weights
                 sum_b += given[b, i] * weights
                 sum_c += given[c, i] * weights
                 sum_d += given[d, i] * weights
                 sum_e += given[e, i] * weights
-            store(out, a * outputs + strip * LANES, sum_a)
-            store(out, b * outputs + strip * LANES, sum_b)
-            store(out, c * outputs + strip * LANES, sum_c)
-            store(out, d * outputs + strip * LANES, sum_d)
-            store(out, e * outputs + strip * LANES, sum_e)
+            store(out, a * outputs + strip * width, sum_a)
+            store(out, b * outputs + strip * width, sum_b)
+            store(out, c * outputs + strip * width, sum_c)
+            store(out, d * outputs + strip * width, sum_d)
+            store(out, e * outputs + strip * width, sum_e)
 
 
 @kernel
-def add_transposed_product(left: Array, right: Array, rows: int, out: Array) -> None:
-    """`out += left[:rows].T @ right[:rows]`, where both widths are whole lanes."""
-    width = right.shape[1]
-    for lane in range(0, width, LANES):
+def multiply(given: Array, rows: int, strips: Array, out: Array) -> None:
+    """`out[:rows] = given[:rows] @ weights`, with the weights `in_strips`."""
+    if strips.shape[2] == _TRIPLE:
+        _multiply(given, rows, strips, out, zero_lanes(_TRIPLE))
+    elif strips.shape[2] == _DOUBLE:
+        _multiply(given, rows, strips, out, zero_lanes(_DOUBLE))
+    else:
+        _multiply(given, rows, strips, out, zero_lanes(LANES))
+
+
+@inline
+def _add_product(left: Array, right: Array, rows: int, out: Array, width: int, zero: Lanes) -> None:
+    outputs = right.shape[1]
+    for lane in range(0, outputs, width):
         for a in range(0, left.shape[1], 4):
-            at = a * width + lane
-            sum_a, sum_b = load(out, at), load(out, at + width)
-            sum_c, sum_d = load(out, at + 2 * width), load(out, at + 3 * width)
+            at = a * outputs + lane
+            sum_a, sum_b = load_like(out, at, zero), load_like(out, at + outputs, zero)
+            sum_c = load_like(out, at + 2 * outputs, zero)
+            sum_d = load_like(out, at + 3 * outputs, zero)
             for row in range(rows):
-                lanes = load(right, row * width + lane)
+                lanes = load_like(right, row * outputs + lane, zero)
                 sum_a += left[row, a] * lanes
                 sum_b += left[row, a + 1] * lanes
                 sum_c += left[row, a + 2] * lanes
                 sum_d += left[row, a + 3] * lanes
             store(out, at, sum_a)
-            store(out, at + width, sum_b)
-            store(out, at + 2 * width, sum_c)
-            store(out, at + 3 * width, sum_d)
+            store(out, at + outputs, sum_b)
+            store(out, at + 2 * outputs, sum_c)
+            store(out, at + 3 * outputs, sum_d)
+
+
+@kernel
+def add_transposed_product(left: Array, right: Array, rows: int, out: Array, width: int) -> None:
+    """`out += left[:rows].T @ right[:rows]`, in strips of this `width`. Both have whole lanes."""
+    if width == _TRIPLE:
+        _add_product(left, right, rows, out, width, zero_lanes(_TRIPLE))
+    elif width == _DOUBLE:
+        _add_product(left, right, rows, out, width, zero_lanes(_DOUBLE))
+    else:
+        _add_product(left, right, rows, out, width, zero_lanes(LANES))
 
 
 @kernel
@@ -101,7 +135,7 @@ class Dense:
         if given.ndim == 2:
             return self(given[None], relu)[0]
         boards, rows, _ = given.shape
-        sums = np.empty((rows, len(self._strips) * LANES), np.float32)
+        sums = np.empty((rows, whole_lanes(len(self._bias))), np.float32)
         out = np.zeros((boards, 1 if mean else rows, len(self._bias)), np.float32)
         least = _ZERO if relu else _NO_LEAST
         _apply(np.ascontiguousarray(given), self._strips, self._bias, least, sums, out)

@@ -9,17 +9,18 @@ pull[0] · gradient + pull[1] · z + pull[2]. `board` counts the rows and column
 """
 
 from alphago.core.arrays import Array
-from alphago.core.jit import inline, kernel
+from alphago.core.jit import inline, kernel, prefetch
 from alphago.core.lanes import LANES, load, relu, store, where_positive
 from alphago.networks.dense import add_transposed_product
 from alphago.networks.sparse import add_stamp_gradients, convolve_planes
 from alphago.networks.winograd import (
     LINEAR,
     PLACES,
-    convolve_windows,
     count_tiles,
+    multiply_place,
     transform_tiles,
     transform_windows,
+    write_tiles,
 )
 from alphago.networks.workspace import Workspace
 
@@ -30,6 +31,15 @@ Board = tuple[int, int]
 def _row_start(flow: Array, number: int, row: int) -> int:
     _, height, width, channels = flow.shape
     return ((number * height + row + 1) * width + 1) * channels
+
+
+@inline
+def _fetch_ahead(flow: Array, first: int, end: int, place: int) -> None:
+    """A batch does not fit in the cache, so these boards come in bit by bit during the products."""
+    board = flow.shape[1] * flow.shape[2] * flow.shape[3]
+    share = (min(end, len(flow)) - first) * board // PLACES
+    for i in range(first * board + place * share, first * board + (place + 1) * share, LANES):
+        prefetch(flow, i)
 
 
 @kernel
@@ -108,7 +118,11 @@ def forward(
         shape, own = (end - first, board[0], board[1]), z[first:end]
         activate(below[first:end], board, affine, work.flow)
         transform_windows(work.flow, end - first, work.places, work.scratch)
-        convolve_windows(work.places, shape, filters, zeros, own, LINEAR, work.scratch)
+        for place in range(PLACES):
+            _fetch_ahead(z, first, end, place)
+            _fetch_ahead(below, end, 2 * end - first, place)
+            multiply_place(work.places, place, count_tiles(z, end - first), filters)
+        write_tiles(work.places, shape, zeros, own, LINEAR, work.scratch)
         _add_sums(own, own, board, sums)
 
 
@@ -132,6 +146,7 @@ def backward(
     `by_place`, shares its transformed windows.
     """
     a, places, scratch = work.other_flow, work.places, work.scratch
+    strip = reversed_filters.shape[3]
     for first in range(0, len(z), len(a)):
         end = min(first + len(a), len(z))
         boards, own = end - first, gradient[first:end]
@@ -141,10 +156,14 @@ def backward(
         transform_tiles(a, boards, work.other_places, scratch)
         tiles, shape = count_tiles(a, boards), (boards, board[0], board[1])
         for place in range(PLACES):
+            _fetch_ahead(gradient, end, end + boards, place)
+            _fetch_ahead(z, end, end + boards, place)
             add_transposed_product(
-                places[place + 1], work.other_places[place], tiles, by_place[place]
+                places[place + 1], work.other_places[place], tiles, by_place[place], strip
             )
-        convolve_windows(places, shape, reversed_filters, zeros, own, LINEAR, scratch)
+            _fetch_ahead(below, end, end + boards, place)
+            multiply_place(places, place, tiles, reversed_filters)
+        write_tiles(places, shape, zeros, own, LINEAR, scratch)
         through_relu(own, a, below[first:end], board, sums)
 
 

@@ -113,7 +113,7 @@ def count_tiles(flow: Array, boards: int) -> int:
 
 @kernel
 def transform_windows(flow: Array, boards: int, places: Array, scratch: Array) -> None:
-    """The first half of a convolution: Bᵀ d B of every window, into `places[1:]`.
+    """The first step of a convolution: Bᵀ d B of every window, into `places[1:]`.
 
     `places` is [PLACES + 1, tile, channel], and `scratch` holds PLACES `Lanes`.
     """
@@ -122,21 +122,18 @@ def transform_windows(flow: Array, boards: int, places: Array, scratch: Array) -
 
 
 @kernel
-def convolve_windows(
-    places: Array,
-    shape: tuple[int, int, int],
-    filters: Array,
-    bias: Array,
-    out: Array,
-    ending: int,
-    scratch: Array,
+def multiply_place(places: Array, place: int, tiles: int, filters: Array) -> None:
+    """The second step, for each place in turn. To spare the cache, it overwrites the last input."""
+    multiply(places[place + 1], tiles, filters[place], places[place])
+
+
+@kernel
+def write_tiles(
+    places: Array, shape: tuple[int, int, int], bias: Array, out: Array, ending: int, scratch: Array
 ) -> None:
-    """The second half, into the flow `out`. `shape` counts the boards, rows and columns."""
+    """The last step, into the flow `out`. `shape` counts the boards, rows and columns."""
     (boards, rows, columns), (_, _, width, channels) = shape, out.shape
-    tiles = count_tiles(out, boards)
-    for place in range(PLACES):  # Each product overwrites the last one's input, to spare the cache.
-        multiply(places[place + 1], tiles, filters[place], places[place])
-    for tile in range(tiles):
+    for tile in range(count_tiles(out, boards)):
         corner, top, left = _corner(out, tile)
         for channel in range(0, channels, LANES):
             _transform_back(places, tile, channel, scratch)

@@ -27,6 +27,7 @@ def convolved(flow, layer):
     )
 
 
+@pytest.mark.usefixtures("either_registers")
 @pytest.mark.parametrize("residual", [False, True])
 @pytest.mark.parametrize(
     ("rows", "columns", "first", "filters", "boards"),
@@ -52,7 +53,10 @@ def test_a_tower_is_its_convolutions(rows, columns, first, filters, boards, resi
     assert tower(planes[:0]).shape == (0, rows * columns, filters)
 
 
-@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 1, 1), (5, 48, 16), (23, 7, 35)])
+@pytest.mark.usefixtures("either_registers")
+@pytest.mark.parametrize(
+    ("rows", "inputs", "outputs"), [(1, 1, 1), (5, 48, 16), (23, 7, 35), (6, 9, 60), (7, 3, 96)]
+)
 def test_a_dense_layer_is_a_product(rows, inputs, outputs):
     rng = np.random.default_rng(0)
     layer, given = random_layer(rng, inputs, outputs), rng.normal(size=(3, rows, inputs))

@@ -15,10 +15,11 @@ from alphago.training.learner import seed_weights
 pytestmark = pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="needs TensorFlow")
 
 
+@pytest.mark.usefixtures("either_registers")
 @pytest.mark.parametrize("epsilon", [None, 1e-3])
 @pytest.mark.parametrize(
     ("rows", "columns", "side", "width", "depth", "boards"),
-    [(19, 19, 5, 48, 3, 3), (9, 9, 5, 20, 4, 23), (6, 7, 3, 33, 2, 9), (5, 5, 5, 1, 1, 2)],
+    [(19, 19, 5, 48, 3, 3), (9, 9, 5, 52, 4, 23), (6, 7, 3, 33, 2, 9), (5, 5, 5, 1, 1, 2)],
 )
 def test_outputs_and_gradients_are_tensorflows(rows, columns, side, width, depth, boards, epsilon):
     import tensorflow as tf
