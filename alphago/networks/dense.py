@@ -23,7 +23,7 @@ _DOUBLE, _TRIPLE = 2 * LANES, 3 * LANES
 _ZERO, _NO_LEAST = np.float32(0), np.float32(-np.inf)
 
 
-def strip_width(outputs: int) -> int:
+def _strip_width(outputs: int) -> int:
     """How many outputs are summed at once: the most that divide them and fit in the registers."""
     widths = (_TRIPLE, _DOUBLE, LANES) if processor.has_wide_registers() else (LANES,)
     return next(width for width in widths if whole_lanes(outputs) % width == 0)
@@ -32,10 +32,8 @@ def strip_width(outputs: int) -> int:
 def in_strips(weights: Array) -> Array:
     """From [..., input, output] to [..., strip, input, lane], the order in which they are read."""
     *outer, inputs, outputs = weights.shape
-    padded, width = (
-        np.zeros((*outer, inputs, whole_lanes(outputs)), np.float32),
-        strip_width(outputs),
-    )
+    width = _strip_width(outputs)
+    padded = np.zeros((*outer, inputs, whole_lanes(outputs)), np.float32)
     padded[..., :outputs] = weights
     strips = aligned_zeros(*outer, whole_lanes(outputs) // width, inputs, width)
     strips[...] = padded.reshape(*outer, inputs, strips.shape[-3], width).swapaxes(-2, -3)
