@@ -14,7 +14,7 @@ from alphago.classic.training.value_data import load_examples
 from alphago.compute.hardware import executor_for
 from alphago.compute.portable import PortableFiles
 from alphago.core.errors import InputError
-from alphago.core.files import read_json, write_json
+from alphago.core.files import file_digest, read_json, write_json
 from alphago.core.locks import locked
 from alphago.core.settings import core_count
 from alphago.games.go.records.sources import game_paths
@@ -58,14 +58,22 @@ class Trained:
         return load_examples(sorted(self.stages["value-data"].glob("shard-*.h5")), split)
 
 
+def part_digests(model: ClassicModel) -> dict[str, str]:
+    return {part: file_digest(model.file(part))[:16] for part in PARTS if model.has(part)}
+
+
 @dataclass
 class Used:
     """What a study has made use of so far, for the record of its method."""
 
     models: dict[str, str] = field(default_factory=dict)  # By name, with their digests.
+    parts: dict[str, dict[str, str]] = field(default_factory=dict)  # With those of their parts.
     seeds: set[int] = field(default_factory=set)
     limits: set[str] = field(default_factory=set)  # Of the searches in its matches.
     pipeline: bool = False  # Whether it has read the pipeline's games, or trained.
+
+    def add_model(self, name: str, model: ClassicModel) -> None:
+        self.models[name], self.parts[name] = model.digest(), part_digests(model)
 
 
 @dataclass(frozen=True)
@@ -91,13 +99,14 @@ class Lab:
         name = {"cpu": "cpu-19x19" if large else "cpu-9x9"}.get(scale, scale)
         file = _SCALES / f"{name}.toml"
         settings = load_settings(ClassicSettings, file, changes)
-        ours = ClassicModel.for_size(settings.size, model)
-        return cls(scale, folder, settings, ours, file, used=Used({model: ours.digest()}))
+        lab = cls(scale, folder, settings, ClassicModel.for_size(settings.size, model), file)
+        lab.used.add_model(model, lab.model)
+        return lab
 
     def with_model(self, name: str) -> Self:
         """For matches of another model, which may be of another size."""
         model = ClassicModel(name)
-        self.used.models[name] = model.digest()
+        self.used.add_model(name, model)
         return replace(self, model=model)
 
     def pick(self, smoke: Choice, cpu: Choice, paper: Choice) -> Choice:

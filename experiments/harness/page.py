@@ -1,6 +1,6 @@
 """The page of claims and verdicts, which is generated from the studies and their results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,8 +9,9 @@ import pandas as pd
 
 from alphago.core.files import read_json
 from alphago.play.models.classic import ClassicModel
-from alphago.play.models.model import shipped_models
+from alphago.play.models.model import PARTS, shipped_models
 from experiments.harness.claims import Claim
+from experiments.harness.lab import part_digests
 from experiments.harness.plots import is_fraction
 from experiments.harness.results import read_results
 
@@ -91,11 +92,17 @@ def _test(claim: Claim) -> list[str]:
     ]
 
 
-def _is_outdated(models: Mapping[str, str]) -> bool:
-    return any(
-        name in shipped_models() and ClassicModel(name).digest() != digest
-        for name, digest in models.items()
-    )
+def _changes_since(made: Mapping[str, Any]) -> Iterator[str]:
+    """A sentence for each shipped model that is no longer as the study found it."""
+    for name, digest in made["models"].items():
+        if name not in shipped_models() or ClassicModel(name).digest() == digest:
+            continue
+        if "parts" not in made:
+            yield f"It used an earlier {name} model than the one now shipped."
+            continue
+        then, now = made["parts"][name], part_digests(ClassicModel(name))
+        changed = " and ".join(PARTS[part] for part in PARTS if then.get(part) != now.get(part))
+        yield f"The shipped {name} model has since changed, in its {changed} alone."
 
 
 def _method(made: Mapping[str, Any]) -> str:
@@ -107,7 +114,7 @@ def _method(made: Mapping[str, Any]) -> str:
         f"Seeds: {', '.join(map(str, made['seeds']))}." * bool(made["seeds"]),
         f"Searches had {limits}." * bool(limits),
         f"Games and training are as in `{made.get('pipeline_file')}`." * ("pipeline_file" in made),
-        "It used an earlier model than the one now shipped." * _is_outdated(made["models"]),
+        *_changes_since(made),
         "The study has since been revised, so its method may differ from that above."
         * ("recipe" not in made),
     ]

@@ -51,6 +51,7 @@ def method_of(name: str, recipe: Recipe, lab: Lab) -> dict[str, Any]:
         "size": lab.model.size,
         "seeds": sorted(lab.used.seeds),
         "models": lab.used.models,
+        "parts": lab.used.parts,
         "search": lab.model.manifest["search"],
         "limits": sorted(lab.used.limits),
     }

@@ -1,6 +1,7 @@
 """The studies at their smoke scale, and the harness's statistics."""
 
 import json
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,7 +14,7 @@ from experiments.__main__ import DOCS_PAGE, NAMES, main, study_named
 from experiments.fig2b import squared_error
 from experiments.harness.claims import wins_claim
 from experiments.harness.intervals import Measured, over_seeds, paired_over_seeds
-from experiments.harness.lab import Lab
+from experiments.harness.lab import Lab, part_digests
 from experiments.harness.page import page
 from experiments.harness.plots import plot
 from experiments.harness.results import COLUMNS, read_results, row
@@ -42,7 +43,9 @@ def test_a_study_gives_its_table_plot_and_verdicts(name, out, model, request):
     assert table.eval("low <= value <= high and n > 0").all()
     texts = [node.text for node in ElementTree.parse(results / f"{name}.svg").iter()]
     assert table["measure"][0].partition(" by ")[0][:20] in " ".join(filter(None, texts))
-    assert json.loads((results / f"{name}.json").read_text())["models"] == {"9x9": model.digest()}
+    made = json.loads((results / f"{name}.json").read_text())
+    assert made["models"] == {"9x9": model.digest()}
+    assert made["parts"] == {"9x9": part_digests(model)}
     verdicts = (results / "README.md").read_text().partition("\n## ")[0].splitlines()
     for claim in study_named(name).CLAIMS:
         (line,) = (line for line in verdicts if f"[{claim.text}](#{name})" in line)
@@ -53,6 +56,23 @@ def test_the_page_in_the_docs_is_that_of_the_stored_results():
     studies = {name: study_named(name) for name in NAMES}
     written = page(studies, ROOT / "experiments/results", "../experiments/results")
     assert DOCS_PAGE.read_text() == written, "run `make figures`"
+
+
+def test_the_page_names_the_parts_that_have_changed_since_a_study(model, tmp_path):
+    shutil.copy(ROOT / "experiments/results/rl.csv", tmp_path)
+    stored = json.loads((ROOT / "experiments/results/rl.json").read_text())
+    stored.pop("parts", None)
+
+    def method(digest, **more):
+        (tmp_path / "rl.json").write_text(json.dumps(stored | {"models": {"9x9": digest}} | more))
+        return page({"rl": study_named("rl")}, tmp_path, ".").splitlines()[-1]
+
+    parts = part_digests(model)
+    assert "shipped" not in method(model.digest(), parts={"9x9": parts})
+    assert method("0", parts={"9x9": parts | {"value": "0"}}).endswith(
+        "The shipped 9x9 model has since changed, in its value network alone."
+    )
+    assert method("0").endswith("It used an earlier 9x9 model than the one now shipped.")
 
 
 @pytest.mark.parametrize(
