@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from alphago import api
-from alphago.games.go.features.planes import input_planes
+from alphago.classic.networks.architecture import export, value_network
+from alphago.core.errors import InputError
+from alphago.games.go.features.planes import PLANE_NAMES, input_planes
 from alphago.play.models.classic import ClassicModel
 from alphago.training.learner import NetworkLearner
 from tests.helpers import alphago, assert_refused
@@ -123,11 +125,21 @@ def test_a_stage_follows_the_content_of_the_model_it_starts_from(store, model, t
         ("rl.start_from=19x19", ["19x19", "cannot play 9x9"]),
         ("value.start_from=zero-9x9", ["has no value network"]),
         ("value.bootstrap=0.5", ['bootstrap needs head = "score"']),
+        ("value.expert_counts=true", ["expert_counts needs", "a model as start_from"]),
     ],
 )
 def test_a_start_that_cannot_work_is_refused_before_any_work(tmp_path, setting, words):
     assert_refused(alphago("run", "quick", "--set", setting, cwd=tmp_path), *words)
     assert not list(tmp_path.iterdir())
+
+
+def test_only_a_score_head_can_count_the_experts_games(model, tmp_path):
+    plain = shutil.copytree(model.folder, tmp_path / "plain")
+    export(value_network(9, 49, 4, 2, 4), PLANE_NAMES).save(plain / "value.h5")
+    value = {"head": "score", "start_from": str(plain), "expert_share": 0.5, "expert_counts": True}
+    with pytest.raises(InputError, match="plain has no score head"):
+        api.run("quick", out=tmp_path / "run", settings={"value": value})
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):

@@ -3,7 +3,7 @@
 A game's end is a noisy label for its middle, so `bootstrap` takes a share of every target from the
 network's own forecast a few moves later, as TD learning does. That position is seen under another
 symmetry, which also makes the symmetries agree. What an expert game does not tell, its final
-count, comes from that forecast alone.
+count, comes from that forecast alone, unless `expert_counts` estimates it.
 """
 
 import functools

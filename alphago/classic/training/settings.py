@@ -66,6 +66,7 @@ class ValueSettings(NetworkTraining):
     games_in_memory: Count = 2_000_000
     head: Literal["outcome", "score"] = "outcome"  # The score head serves at any komi.
     expert_share: Annotated[float, Field(ge=0, le=1)] = 0  # Of each batch.
+    expert_counts: bool = False  # The network that it starts from counts those games.
     bootstrap: Annotated[float, Field(ge=0, lt=1)] = 0  # The later forecast's share of a target.
     lookahead: Count = 24  # That forecast is up to so many moves later.
 
@@ -78,6 +79,8 @@ class ValueSettings(NetworkTraining):
     def _fits_the_head(self) -> Self:
         if self.head == "outcome" and self.bootstrap:
             raise ValueError('bootstrap needs head = "score"')
+        if self.expert_counts and not (self.head == "score" and self.start_model):
+            raise ValueError('expert_counts needs head = "score", and a model as start_from')
         if self.head == "outcome" and self.expert_share and self.ownership:
             raise ValueError('expert games have no count: set ownership = 0, or head = "score"')
         return self

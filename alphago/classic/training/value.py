@@ -16,7 +16,8 @@ from alphago.classic.networks.architecture import (
 )
 from alphago.classic.networks.graphs import calibrated
 from alphago.classic.networks.network import Network
-from alphago.classic.networks.runtime import value_function
+from alphago.classic.networks.runtime import network_runner, value_function
+from alphago.classic.training.expert_counts import counted_by
 from alphago.classic.training.learner import ClassicLearner, curve_samples, in_parts, typical_planes
 from alphago.classic.training.measures import WATCHED_POSITIONS, constant_error, value_error
 from alphago.classic.training.score_targets import score_batch, score_terms
@@ -111,6 +112,9 @@ def train_value_network(
         measured["expert validation"] = even.split("validation").positions()
         if not len(experts):
             raise InputError("value.expert_share: no game is even, decided and long enough")
+        if start and settings.expert_counts:
+            counter = network_runner(start, gpu=context.hardware.gpu)
+            experts = counted_by(counter, even.split("train"), context.threads)
     samples = curve_samples(context, measured, settings.curve_positions)
     held_out = samples.get("validation", samples["train"])
     seed_weights(context.seed)

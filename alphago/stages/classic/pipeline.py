@@ -240,6 +240,8 @@ class ClassicPipeline(Pipeline[ClassicSettings]):
         settings = self.settings.value
         stored = self._stored(name, settings.start_model, "value")
         experts = games if settings.expert_share else None
+        if settings.expert_counts and stored.network and not stored.network.has_score_head:
+            raise InputError(f"value.expert_counts: {settings.start_from} has no score head")
 
         def work(context: WorkContext) -> Results:
             from alphago.classic.training.value import train_value_network
