@@ -103,6 +103,10 @@ def _changes_since(made: Mapping[str, Any]) -> Iterator[str]:
         then, now = made["parts"][name], part_digests(ClassicModel(name))
         changed = " and ".join(PARTS[part] for part in PARTS if then.get(part) != now.get(part))
         yield f"The shipped {name} model has since changed, in its {changed} alone."
+    name = f"{made['size']}x{made['size']}"
+    searched = made.get("limits") and name in made["models"] and name in shipped_models()
+    if searched and made["search"] != ClassicModel(name).manifest["search"]:
+        yield f"The {name} model now ships with other search settings."
 
 
 def _method(made: Mapping[str, Any]) -> str:

@@ -58,7 +58,8 @@ def _commit() -> str:
 def _hardware() -> str:
     about = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", about.read_text()) if about.exists() else None
-    return f"{core_count()} cores, {name[1] if name else platform.machine()}"
+    cores = "1 core" if core_count() == 1 else f"{core_count()} cores"
+    return f"{cores}, {name[1] if name else platform.machine()}"
 
 
 def claim_results(file: Path, command: str, force: bool) -> None:

@@ -73,6 +73,13 @@ def test_the_page_names_the_parts_that_have_changed_since_a_study(model, tmp_pat
         "The shipped 9x9 model has since changed, in its value network alone."
     )
     assert method("0").endswith("It used an earlier 9x9 model than the one now shipped.")
+    shipped, searched = model.manifest["search"], {"size": 9, "limits": ["seconds=1"]}
+    retuned = shipped | {"c_puct": 99}
+    assert "settings" not in method(model.digest(), search=shipped, **searched)
+    assert "settings" not in method(model.digest(), search=retuned, size=9, limits=[])
+    assert method(model.digest(), search=retuned, **searched).endswith(
+        "The 9x9 model now ships with other search settings."
+    )
 
 
 @pytest.mark.parametrize(
