@@ -1,5 +1,6 @@
 """The pipelines of the shipped models can be run one after another, as their files say."""
 
+import json
 import re
 import shutil
 
@@ -33,3 +34,5 @@ def test_each_leg_needs_only_what_the_earlier_ones_made(first, model, tmp_path, 
         for name in [*parts, "manifest.json"]:
             shutil.copy(shipped / name, made)
     assert {file.name for file in made.iterdir()} == {file.name for file in shipped.iterdir()}
+    search = json.loads((shipped / "manifest.json").read_text())["search"]
+    assert pipeline.settings.search == type(pipeline.settings.search).parse(search, model)
