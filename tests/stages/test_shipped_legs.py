@@ -14,7 +14,7 @@ from alphago.stages.runner import open_pipeline, wanted_stages
     ("first", "model"),
     [
         ("cpu-9x9", "9x9"),
-        ("cpu-19x19", "19x19"),
+        ("gpu-19x19-small", "19x19"),
         ("alphazero-chess", "chess"),
         ("alphazero-shogi", "shogi"),
     ],
@@ -23,7 +23,7 @@ def test_each_leg_needs_only_what_the_earlier_ones_made(first, model, tmp_path, 
     monkeypatch.chdir(tmp_path)
     shipped, pipelines = bundled("data") / "models" / model, bundled("pipelines")
     later = sorted(pipelines.glob(f"{first}-leg-*"), key=lambda f: int(f.stem.split("-")[-1]))
-    games = {"sgf": "sample", "rollout.sgf": []} if first.startswith("cpu") else {}
+    games = {"sgf": "sample", "rollout.sgf": []} if model in ("9x9", "19x19") else {}
     for file in [pipelines / f"{first}.toml", *later]:
         pipeline = open_pipeline(file, None, games)
         only = re.search(r"`--stage (\w+)`", file.read_text())
