@@ -101,8 +101,8 @@ def _changes_since(made: Mapping[str, Any]) -> Iterator[str]:
             yield f"It used an earlier {name} model than the one now shipped."
             continue
         then, now = made["parts"][name], part_digests(ClassicModel(name))
-        changed = " and ".join(PARTS[part] for part in PARTS if then.get(part) != now.get(part))
-        yield f"The shipped {name} model has since changed, in its {changed} alone."
+        changed = ", ".join(PARTS[part] for part in PARTS if then.get(part) != now.get(part))
+        yield f"These parts of the shipped {name} model have since changed: {changed}."
     name = f"{made['size']}x{made['size']}"
     searched = made.get("limits") and name in made["models"] and name in shipped_models()
     if searched and made["search"] != ClassicModel(name).manifest["search"]:

@@ -69,8 +69,8 @@ def test_the_page_names_the_parts_that_have_changed_since_a_study(model, tmp_pat
 
     parts = part_digests(model)
     assert "shipped" not in method(model.digest(), parts={"9x9": parts})
-    assert method("0", parts={"9x9": parts | {"value": "0"}}).endswith(
-        "The shipped 9x9 model has since changed, in its value network alone."
+    assert method("0", parts={"9x9": parts | {"rl": "0", "value": "0"}}).endswith(
+        "These parts of the shipped 9x9 model have since changed: RL policy, value network."
     )
     assert method("0").endswith("It used an earlier 9x9 model than the one now shipped.")
     shipped, searched = model.manifest["search"], {"size": 9, "limits": ["seconds=1"]}
