@@ -27,8 +27,8 @@ CLAIMS = [
 ]
 #: The games of each pair. The pairs after those of the claims tie the weaker players to the scale.
 _LADDER = {
-    ("rvp", "rp"): 60,
-    ("rvp", "vp"): 60,
+    ("rvp", "rp"): 40,
+    ("rvp", "vp"): 200,  # They are close, so a verdict takes more games.
     ("rp", "vp"): 40,
     ("rvp", "rv"): 12,
     ("vp", "p"): 40,

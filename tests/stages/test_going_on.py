@@ -142,8 +142,8 @@ def test_only_a_score_head_can_count_the_experts_games(model, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
-    """The two legs for a GPU, at a tiny size."""
+def test_each_leg_learns_on_from_the_networks_of_the_one_before(store, tmp_path):
+    """The three legs for a GPU, at a tiny size."""
     small = {"batch": 16, "steps": 3, "curve_points": 1, "curve_positions": 20}
     settings = {
         "size": 9,
@@ -154,7 +154,7 @@ def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
         "value_data": {"games": 20},
         "value": small,
     }
-    first, second = tmp_path / "first", tmp_path / "second"
+    first, second, third = (tmp_path / name for name in ("first", "second", "third"))
     leg = {**settings, "reuse.model": "9x9"}
     api.run("gpu-19x19-small", sgf=store, out=first, stage="value", settings=leg)
     leg = settings | dict.fromkeys(("reuse.model", "rl.baseline", "value.start_from"), str(first))
@@ -164,3 +164,9 @@ def test_a_second_leg_learns_from_the_firsts_value_network(store, tmp_path):
     assert 0 < np.abs(after.trunk[1].kernel - before.trunk[1].kernel).max() < 0.01
     (receipt,) = second.glob("stages/value-??????????/stage.json")
     assert "expert validation" in json.loads(receipt.read_text())["results"]["curve"][0]
+    sources = ("reuse.model", "sl.start_from", "rl.baseline", "value.start_from")
+    leg = settings | dict.fromkeys(sources, str(second))
+    api.run("gpu-19x19-small-leg-3", sgf=store, out=third, stage="value", settings=leg)
+    for part in ("sl", "value"):
+        before, after = (ClassicModel(folder).network(part) for folder in (second, third))
+        assert 0 < np.abs(after.trunk[1].kernel - before.trunk[1].kernel).max() < 0.05
