@@ -8,7 +8,7 @@ import pytest
 
 from alphago.classic.search.remote import answer
 from alphago.classic.search.search import Search
-from alphago.games.go.coords import NOWHERE, from_vertex
+from alphago.games.go.coords import INDEX_OF, NOWHERE, from_vertex
 from alphago.games.go.ladders import failed_chase, lost_run, new_ladder_stack
 from alphago.play.engine.engine import Engine
 from alphago.play.models.classic import ClassicModel
@@ -46,6 +46,30 @@ def test_only_the_side_that_wins_a_ladder_goes_on_with_it(big, moves, breaker):
     game, next_in_ladder = position(moves, breaker)
     wins = breaker == (moves % 2 == 1)
     assert (Engine.of(big, settings).move(game) == next_in_ladder) == wins
+
+
+@pytest.mark.parametrize("sureness", [0.5, 0.999])
+@pytest.mark.parametrize("chases", [False, True])
+def test_a_lost_run_keeps_a_twentieth_of_its_prior_and_a_failed_chase_of_its_odds(
+    big, chases, sureness
+):
+    game, in_vain = position(13 + chases, breaker=chases)
+
+    def policy(planes):
+        chances = np.full((len(planes), 361), (1 - sureness) / (360 - len(game.moves)), np.float32)
+        chances[:, INDEX_OF[19, in_vain]] = sureness
+        return np.log(chances)
+
+    changes = {"simulations": 1, "random_symmetry": False, "memory_mb": 16}
+    settings = big.search_settings(changes, "test")
+    search = Search(replace(big.search_models(settings), policy=policy), settings, 19)
+    search.set_position(game, game.choices())
+    search.run(1)
+    priors = {move.action: move.prior for move in search.moves()}
+    kept = sureness / 20
+    expected = kept / (kept + 1 - sureness) if chases else kept
+    assert priors[in_vain] == pytest.approx(expected, rel=0.01)
+    assert sum(priors.values()) == pytest.approx(1, abs=0.001)
 
 
 @pytest.mark.parametrize("remote", [False, True])

@@ -25,19 +25,28 @@ def note_ladders(tree: Tree, node: Node, board: Board, stack: Array) -> None:
 
 @kernel
 def doubt_ladder_moves(tree: Tree, number: int) -> None:
-    """Move most of their prior to the node's other moves."""
-    node, total, highest = tree.nodes[number], 0.0, -1.0
+    """Move most of their prior to the node's other moves.
+
+    A chase gets its share of that back, since one that the policy is sure of usually has another
+    aim. A run does not: however bad its Q, a high prior would earn it the most visits.
+    """
+    node, run, others, highest = tree.nodes[number], 0.0, 0.0, -1.0
     if max(node.lost_run, node.failed_chase) == NOWHERE:
         return
     for place in edge_numbers(tree, number):
         edge = tree.edges[place]
         if edge.action in (node.lost_run, node.failed_chase):
             edge.P *= PRIOR_KEPT
+        if edge.action == node.lost_run:
+            run = edge.P
+        else:
+            others += edge.P
+    for place in edge_numbers(tree, number):
+        edge = tree.edges[place]
+        if edge.action != node.lost_run:
+            edge.P *= (1 - run) / others
         if highest < edge.P:
             node.favourite, highest = edge.action, edge.P
-        total += edge.P
-    for place in edge_numbers(tree, number):
-        tree.edges[place].P /= total
 
 
 @inline
