@@ -169,4 +169,4 @@ def test_each_leg_learns_on_from_the_networks_of_the_one_before(store, tmp_path)
     api.run("gpu-19x19-small-leg-3", sgf=store, out=third, stage="value", settings=leg)
     for part in ("sl", "value"):
         before, after = (ClassicModel(folder).network(part) for folder in (second, third))
-        assert 0 < np.abs(after.trunk[1].kernel - before.trunk[1].kernel).max() < 0.05
+        assert 0 < np.abs(after.trunk[0].kernel - before.trunk[0].kernel).max() < 0.05
