@@ -11,7 +11,7 @@
 #
 # On 10 March 2016, in the second game against Lee Sedol, AlphaGo played a shoulder hit on the fifth
 # line that startled the commentators. We ask our own 19x19 model about it, in the ways of the
-# paper's Figure 5. That model had half an hour of training on one GPU, so expect it to disagree,
+# paper's Figure 5. That model had under an hour of training on one GPU, so expect it to disagree,
 # although this game was one of the 148,000 that it learned from.
 
 # %%
