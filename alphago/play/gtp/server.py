@@ -14,6 +14,7 @@ from alphago.play.gtp.commands import Commands
 from alphago.play.gtp.greetings import GREETINGS, split_line
 
 _FILE_COMMANDS = ("loadsgf", "printsgf")
+_LONGEST_WAIT = 0.5  # In seconds. Python hears a Ctrl-C that comes as a wait begins only after it.
 
 
 class GtpEngine:
@@ -45,8 +46,13 @@ class GtpEngine:
                 return False
             return True
 
+        def next_line() -> bytes | None:
+            while not held:
+                interrupted(_LONGEST_WAIT)
+            return held.pop()
+
         threading.Thread(target=read, daemon=True).start()
-        while (line := held.pop() if held else inbox.get()) is not None:
+        while (line := next_line()) is not None:
             if self._answer(line.decode(errors="replace"), out, interrupted) == "quit":
                 break
         self._commands.rest()
