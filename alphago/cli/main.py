@@ -39,6 +39,9 @@ Threads = Annotated[int | None, Option(help="Search threads.")]
 SearchChanges = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A search setting, or rules=NAME.")
 ]
+GameSearchChanges = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A search setting.")
+]
 
 
 def _given(assignments: list[str] | None = None, **options: Any) -> dict[str, Any]:
@@ -61,7 +64,9 @@ def run(
     pipeline: Annotated[
         str, Argument(help="A TOML file, or a bundled name such as quick or paper.")
     ],
-    sgf: Annotated[list[Path] | None, Option(help="Games to learn from instead.")] = None,
+    sgf: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Games to learn from instead.")
+    ] = None,
     out: Annotated[Path | None, Option(help="The run's folder.  [default: runs/PIPELINE]")] = None,
     until: Annotated[str | None, Option(help="Stop after this stage.")] = None,
     stage: Annotated[
@@ -122,7 +127,7 @@ def ingest(
     until: Annotated[str | None, Option(help="A year, or YYYY-MM-DD.")] = None,
     max_handicap: Annotated[int | None, Option(help="Most setup stones.")] = None,
     exclude_player: Annotated[
-        list[str] | None, Option(help="A name; * stands for any text.")
+        list[str] | None, Option(metavar="NAME", help="A name; * stands for any text.")
     ] = None,
     min_moves: Annotated[int | None, Option(help="Least length, passes aside.")] = None,
     force: Force = False,
@@ -203,7 +208,7 @@ def uci(
     model: GameModelName = None,
     seconds: Seconds = None,
     simulations: Simulations = None,
-    changes: SearchChanges = None,
+    changes: GameSearchChanges = None,
 ) -> None:
     """Be a chess engine, for any program that speaks UCI."""
     api.uci(model, search=_given(changes, seconds=seconds, simulations=simulations))
@@ -214,7 +219,7 @@ def usi(
     model: GameModelName = None,
     seconds: Seconds = None,
     simulations: Simulations = None,
-    changes: SearchChanges = None,
+    changes: GameSearchChanges = None,
 ) -> None:
     """Be a shogi engine, for any program that speaks USI."""
     api.usi(model, search=_given(changes, seconds=seconds, simulations=simulations))
@@ -303,7 +308,8 @@ def review(
 @app.command()
 def serve(
     model: Annotated[
-        list[Path] | None, Option(help="A model folder, to offer beside the shipped ones.")
+        list[Path] | None,
+        Option(metavar="PATH", help="A model folder, to offer beside the shipped ones."),
     ] = None,
     port: Annotated[int, Option(help="0 takes any free one.")] = 8765,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
@@ -319,7 +325,8 @@ def bench(
     threads: Threads = None,
     model: ModelName = None,
     sgf: Annotated[
-        list[Path] | None, Option(help="Games for the planes.  [default: self-play]")
+        list[Path] | None,
+        Option(metavar="PATH", help="Games for the planes.  [default: self-play]"),
     ] = None,
     pachi: Annotated[str | None, Option(help="Pachi's command, to measure beside ours.")] = None,
     seconds: Annotated[float, Option(help="For each figure in each round.")] = 1,
@@ -340,7 +347,9 @@ def download(
     out: Annotated[Path, Option(help="The collection becomes a folder in this one.")] = Path(
         "downloads"
     ),
-    file: Annotated[list[str] | None, Option(help="Fetch just this file, listed or not.")] = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Fetch just this file, listed or not.")
+    ] = None,
     mirror: Annotated[str | None, Option(help="Another address that has the same files.")] = None,
     force: Force = False,
     as_json: Json = False,

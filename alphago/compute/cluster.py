@@ -18,7 +18,7 @@ os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 try:
     import ray
 except ImportError:
-    raise InputError("a cluster needs Ray: pip install '.[cluster]'") from None
+    raise InputError("a cluster needs Ray: pip install ray") from None
 
 _KNOCK_SECONDS, _JOIN_SECONDS = 5, 20
 _RETRIES = 10  # Of a unit whose worker died.

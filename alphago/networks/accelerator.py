@@ -26,10 +26,10 @@ def expect_gpu() -> None:
 
     if not accelerators():
         backend = keras.backend.backend()
-        extra = "jax-cuda" if backend == "jax" else "cuda"
+        package = "jax[cuda12]" if backend == "jax" else "tensorflow[and-cuda]"
         say(
             f"WARNING: a GPU was asked for, but {backend} finds none, so THIS RUNS ON THE CPU. "
-            f"Check nvidia-smi, and install CUDA's libraries: pip install '.[{extra}]'"
+            f"Check nvidia-smi, and install CUDA's libraries: pip install '{package}'"
         )
 
 

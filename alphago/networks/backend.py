@@ -24,7 +24,7 @@ with muted() if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3" else nullcontext():
     except ModuleNotFoundError as missing:
         raise InputError(
             f"training needs Keras with TensorFlow or JAX, but {missing.name} is not installed. "
-            "On an Intel Mac: pip install '.[jax]', and set KERAS_BACKEND=jax"
+            "On an Intel Mac: pip install jax, and set KERAS_BACKEND=jax"
         ) from None
 
 __all__ = ["accelerators", "compiled", "keras", "layers", "ops", "precision"]

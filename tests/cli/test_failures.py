@@ -27,6 +27,8 @@ from tests.helpers import COMMAND, PROGRESS, ROOT, alphago, assert_refused
         ("match random random --size 5 --games 1 --main-time 99999999999999", ["main_time"]),
         ("run quick --set evaluate.simulations=99999999999", ["evaluate.simulations"]),
         ("run zero-9x9 --set evaluate.simulations=99999999999", ["evaluate.simulations"]),
+        ("run paper --estimate", ["downloads/kgs", "`alphago download`"]),
+        ("run cpu-19x19", ["downloads/kgs", "`alphago download`"]),
         ("run quick --set seed=" + "[" * 5000, ["seed"]),
     ],
     ids=lambda given: given[:40] if isinstance(given, str) else "",

@@ -227,7 +227,7 @@ def test_without_the_extra_one_line_says_how_to_install_it(tmp_path):
     )
     command = [sys.executable, "-c", program, "run", "alphazero-chess"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert_refused(result, "pip install '.[games]'")
+    assert_refused(result, "pip install open_spiel")
 
 
 @pytest.mark.parametrize("name", ["chess", "shogi", "connect_four", "dots_and_boxes"])

@@ -6,6 +6,6 @@ try:
     import pyspiel
     from open_spiel.python.observation import make_observation
 except ImportError:
-    raise InputError("games other than Go need OpenSpiel: pip install '.[games]'") from None
+    raise InputError("games other than Go need OpenSpiel: pip install open_spiel") from None
 
 __all__ = ["make_observation", "pyspiel"]

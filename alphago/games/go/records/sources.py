@@ -59,6 +59,10 @@ def list_files(paths: Iterable[Path]) -> list[Path]:
             files += inside
         elif path.is_file():
             files.append(path)
+        elif path.parts[0] == "downloads":  # Where the bundled pipelines look for their games.
+            raise InputError(
+                f"{path}: no such file or folder; `alphago download` lists the public collections"
+            )
         else:
             raise InputError(f"{path}: no such file or folder")
     return list({file.resolve(): file for file in files}.values())
