@@ -1,10 +1,10 @@
 """How strong is the search beside other programs, with and without a handicap?
 
 GNU Go is fixed at the paper's 431 Elo. Outside programs keep the limits that their commands give.
-The handicap is the paper's four stones on a large board, and two on a small one; komi is unchanged.
+Ours plays each of them, and GNU Go plays Pachi and plain UCT. The handicap against Pachi is the
+paper's four stones on a large board, and two on a small one; komi is unchanged.
 """
 
-import itertools
 from collections.abc import Iterator
 
 from experiments.harness.claims import wins_claim
@@ -24,14 +24,16 @@ CLAIMS = [
 def run(lab: Lab) -> Iterator[Row]:
     programs, games = {**lab.opponents, ANCHOR: "gnugo"}, lab.pick(1, 20, 200)
     players, search = {OURS: "rvp", **programs, "UCT": "uct"}, {"seconds": lab.pick(0.002, 0.25, 5)}
-    pairs = dict.fromkeys(itertools.combinations([OURS, *programs], 2), games)
+    pairs = {(OURS, name): games for name in programs}
+    if "Pachi" in programs:
+        pairs["Pachi", ANCHOR] = games
     pairs[ANCHOR, "UCT"] = lab.pick(1, 6, 200)
     elos, win_rates = ladder(lab, players, pairs, search, ANCHOR, anchor_elo=431)
     for name, elo in elos.items():
         yield row("Elo", "", name, elo)
-    stones = 2 if lab.model.size < 13 else 4
-    for name, command in programs.items():
+    for name in programs:
         yield row(WINS, "even", name, win_rates[OURS, name])
-        if name != "KataGo":  # It needs no stones.
-            given = lab.wins("rvp", command, games, search, handicap=stones)
-            yield row(WINS, "giving stones", name, given)
+    if "Pachi" in programs:
+        stones = 2 if lab.model.size < 13 else 4
+        given = lab.wins("rvp", programs["Pachi"], games, search, handicap=stones)
+        yield row(WINS, "giving stones", "Pachi", given)
