@@ -32,5 +32,5 @@ def run(lab: Lab) -> Iterator[Row]:
     most = max(lab.threads, 2)
     threads = sorted({most, *(2**power for power in range(most.bit_length()))}, reverse=True)
     yield from _rungs(lab, "threads", threads, lab.pick(1, 60, 200), lab.equal_time)
-    simulations = lab.pick([4, 2], [800, 200, 50], [100_000, 25_000, 6400, 1600, 400])
-    yield from _rungs(lab, "simulations", simulations, lab.pick(1, 30, 200), {})
+    simulations = lab.pick([4, 2], [400, 100, 25], [100_000, 25_000, 6400, 1600, 400])
+    yield from _rungs(lab, "simulations", simulations, lab.pick(1, 24, 200), {})
