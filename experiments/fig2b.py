@@ -23,6 +23,7 @@ from alphago.classic.training.value_examples import even_games
 from alphago.compute.threads import map_threads
 from alphago.core.arrays import Array
 from alphago.core.errors import InputError
+from alphago.core.progress import progress
 from alphago.core.statistics import mean_by_game
 from alphago.games.go.coords import GRID
 from alphago.games.go.records.store import Positions
@@ -32,6 +33,7 @@ from experiments.harness.results import Row, row
 
 BOARD = 19
 ROLLOUTS = 100
+GROUP = 50  # The positions that are judged and saved together.
 VALUE, UNIFORM, FAST = "value network", "uniform rollouts", "p_π rollouts"
 SL, RL, GAIN = "p_σ rollouts", "p_ρ rollouts", "Fall in MSE, paired"
 #: The judge that each is compared with.
@@ -71,7 +73,7 @@ def squared_error(outcome: float, guesses: Array) -> float:
     return float(error)
 
 
-def _judged(judge: Judge, positions: Positions, threads: int) -> list[list[float]]:
+def judged(lab: Lab, name: str, judge: Judge, positions: Positions) -> list[list[float]]:
     """Each position's squared error, and the milliseconds of one rollout or evaluation."""
 
     def one(position: Positions) -> list[float]:
@@ -79,8 +81,17 @@ def _judged(judge: Judge, positions: Positions, threads: int) -> list[list[float
         milliseconds = 1000 * (time.thread_time() - started) / len(guesses)
         return [squared_error(position.outcomes[0], guesses), milliseconds]
 
+    def measure(group: Positions) -> list[list[float]]:
+        return list(map_threads(one, group.chunks(1), lab.threads))
+
     one(positions[:1])  # The first call loads the kernels.
-    return list(map_threads(one, positions.chunks(1), threads))
+    figures = []
+    with progress(name, len(positions)) as advance:
+        for group in positions.chunks(GROUP):
+            cause = [name, lab.scale, group.offsets.tolist(), lab.model.manifest["search"]]
+            figures += lab.cached("fig2b", cause, partial(measure, group))
+            advance(len(group))
+    return figures
 
 
 def _judges(lab: Lab, few: int) -> dict[str, Judge]:
@@ -106,9 +117,7 @@ def run(lab: Lab) -> Iterator[Row]:
     errors = {}
     for name, judge in _judges(lab, few).items():
         positions = drawn[: lab.pick(4, 500, None)] if name in (SL, RL) else drawn
-        cause = [name, few, positions.offsets.tolist(), lab.model.manifest["search"]]
-        measure = partial(_judged, judge, positions, lab.threads)
-        errors[name], costs = np.transpose(lab.cached("fig2b", cause, measure))
+        errors[name], costs = np.transpose(judged(lab, name, judge, positions))
         numbers = positions.game_numbers
         stage = np.minimum((positions.offsets - positions.starts[numbers]) // width, last)
         for at in np.unique(stage).tolist():

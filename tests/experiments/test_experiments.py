@@ -11,7 +11,7 @@ import pytest
 from alphago.core.arrays import cross_entropy, softmax
 from alphago.core.statistics import agresti_coull
 from experiments.__main__ import DOCS_PAGE, NAMES, main, study_named
-from experiments.fig2b import squared_error
+from experiments.fig2b import GROUP, judged, squared_error
 from experiments.harness.claims import wins_claim
 from experiments.harness.intervals import Measured, over_seeds, paired_over_seeds
 from experiments.harness.lab import Lab, part_digests
@@ -139,6 +139,26 @@ def test_a_few_rollouts_tell_the_error_of_a_hundred(rollouts):
     outcomes = np.random.default_rng(0).choice([1.0, -1.0], (20_000, rollouts), p=[0.7, 0.3])
     truth = (1 - 0.4) ** 2 + (1 - 0.4**2) / 100
     assert np.mean([squared_error(1, each) for each in outcomes]) == pytest.approx(truth, abs=0.02)
+
+
+def test_an_interrupted_judge_resumes_after_its_last_whole_group(out):
+    lab = Lab.at("smoke", out / "resumed", None, {})
+    positions, asked = lab.expert_games.positions()[: 2 * GROUP], set()
+
+    def foresees_the_winner(position):
+        asked.add(int(position.offsets[0]))
+        return position.outcomes.astype(float)
+
+    def is_interrupted(position):
+        if position.offsets[0] == positions.offsets[-1]:
+            raise TimeoutError
+        return np.zeros(1)
+
+    with pytest.raises(TimeoutError):
+        judged(lab, "judge", is_interrupted, positions)
+    errors, _ = np.transpose(judged(lab, "judge", foresees_the_winner, positions))
+    assert errors.tolist() == [1] * GROUP + [0] * GROUP
+    assert asked.isdisjoint(positions.offsets[1:GROUP].tolist())
 
 
 def test_the_temperature_of_equal_entropy_is_found():
